@@ -1,0 +1,15 @@
+/**
+ * A failure that trying again cannot mend. `type` is stable, so that programs can match on it; the message says what
+ * went wrong, where, and what to do. Activities turn it into a non-retryable `ApplicationFailure`.
+ */
+export class DrayageError extends Error {
+  override readonly name = 'DrayageError';
+
+  constructor(
+    readonly type: string,
+    message: string,
+    readonly details?: Record<string, unknown>,
+  ) {
+    super(message);
+  }
+}
