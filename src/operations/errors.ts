@@ -13,3 +13,11 @@ export class DrayageError extends Error {
     super(message);
   }
 }
+
+/** A `catch` handler that turns failures of the given types into `undefined`. */
+export function ignoringFailure(...types: string[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!(error instanceof DrayageError && types.includes(error.type))) throw error;
+    return undefined;
+  };
+}

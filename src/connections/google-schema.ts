@@ -1,0 +1,3 @@
+import { z } from 'zod';
+
+export const googleConnectionSchema = z.strictObject({ type: z.literal('google') });

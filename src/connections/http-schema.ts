@@ -1,0 +1,3 @@
+import { z } from 'zod';
+
+export const httpConnectionSchema = z.strictObject({ type: z.literal('http') });

@@ -1,0 +1,48 @@
+import { type ClientConnectConfig, loadClientConnectConfig } from '@temporalio/envconfig';
+import { DrayageError } from '../operations/errors.js';
+import { DEFAULT_TASK_QUEUE } from '../operations/protocol.js';
+
+export const DEFAULT_ADDRESS = 'localhost:7233';
+
+type ConnectionOptions = ClientConnectConfig['connectionOptions'];
+
+/** Where Temporal is. Each defaults to Temporal's own settings: `TEMPORAL_ADDRESS` and its siblings, or a profile. */
+export interface TemporalOptions extends Pick<ConnectionOptions, 'address' | 'apiKey' | 'tls'> {
+  namespace?: string | undefined;
+  /** Default: `DRAYAGE_TASK_QUEUE`, else `drayage`. */
+  taskQueue?: string | undefined;
+}
+
+export interface TemporalSettings {
+  connection: ConnectionOptions & { address: string };
+  /** False if nothing named an address, and the default stands in. */
+  addressGiven: boolean;
+  namespace: string;
+  taskQueue: string;
+}
+
+export function temporalSettings(options: TemporalOptions = {}): TemporalSettings {
+  const { connectionOptions: found, namespace } = loadClientConnectConfig();
+  const address = options.address ?? found.address;
+  // The environment's credentials are for the environment's server.
+  const inherited = options.address && found.address && options.address !== found.address ? {} : found;
+  return {
+    connection: {
+      ...inherited,
+      address: address || DEFAULT_ADDRESS,
+      apiKey: options.apiKey ?? inherited.apiKey,
+      tls: options.tls ?? inherited.tls,
+    },
+    addressGiven: Boolean(address),
+    namespace: options.namespace ?? (namespace || 'default'),
+    taskQueue: options.taskQueue ?? (process.env.DRAYAGE_TASK_QUEUE || DEFAULT_TASK_QUEUE),
+  };
+}
+
+export function temporalUnreachable({ connection }: TemporalSettings, error: unknown): DrayageError {
+  return new DrayageError(
+    'TemporalUnreachable',
+    `Cannot reach Temporal at ${connection.address} (${(error as Error).message}). ` +
+      'Check TEMPORAL_ADDRESS and its credentials, or start a local stack with `dray dev`.',
+  );
+}

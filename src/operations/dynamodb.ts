@@ -1,0 +1,3 @@
+import { createTable, deleteTable } from './dynamodb-table.js';
+
+export const dynamodbOperations = { createTable, deleteTable };
