@@ -1,0 +1,1 @@
+export { dropTable, ensureTable } from './tables.js';

@@ -1,0 +1,36 @@
+import { type ConfigInput, loadConfig } from '../connections/config.js';
+import { Connections } from '../connections/connections.js';
+import { checkInput, isOperationName } from '../operations/catalogue.js';
+import { ACTIVITY_PREFIX } from '../operations/protocol.js';
+import { activities } from './all.js';
+import type { ActivityContext, Registered } from './runtime/context.js';
+import { wrapActivity } from './runtime/wrap.js';
+
+export type { ConfigInput };
+
+export type ActivitiesOptions = Registered & {
+  /** A config, or the path of its file. Default: `DRAYAGE_CONFIG`, else `drayage.config.yaml` if it exists. */
+  config?: string | ConfigInput | undefined;
+  /** Set this if a second worker serves these activities on `<queue>-heavy`. Otherwise all run on the one queue. */
+  hasHeavyQueue?: boolean;
+};
+
+export type ActivityMap = Record<`drayage.${string}`, (input: unknown) => Promise<unknown>>;
+
+/** Drayage's activities, to spread into the `activities` of a worker of your own. */
+export function createActivities(options: ActivitiesOptions = {}): ActivityMap {
+  const { config: given, hasHeavyQueue = false, ...registered } = options;
+  const resources = loadConfig(given).then((config) => {
+    return { config, connections: new Connections(config), registered, hasHeavyQueue };
+  });
+  return Object.fromEntries(
+    Object.entries(activities).map(([name, activity]) => {
+      const run = activity as (input: unknown, context: ActivityContext) => unknown;
+      // Users call operations from their own workflows, so these check their input themselves.
+      const checked: typeof run = isOperationName(name)
+        ? (input, context) => run(checkInput(name, input), context)
+        : run;
+      return [ACTIVITY_PREFIX + name, wrapActivity(checked, resources)];
+    }),
+  );
+}

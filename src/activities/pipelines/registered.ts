@@ -1,0 +1,1 @@
+export type TaskTypeOptions = Record<never, never>;

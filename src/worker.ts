@@ -1,0 +1,85 @@
+import { fileURLToPath } from 'node:url';
+import type { DataConverter } from '@temporalio/common';
+import { NativeConnection, Worker, type WorkerOptions as TemporalWorkerOptions } from '@temporalio/worker';
+import { type ActivitiesOptions, createActivities } from './activities/index.js';
+import { loadConfig } from './connections/config.js';
+import { type TemporalOptions, temporalSettings, temporalUnreachable } from './connections/temporal.js';
+import { heavyQueueOf } from './operations/protocol.js';
+
+const WORKFLOW_BUNDLE = fileURLToPath(new URL('../dist/workflow-bundle.js', import.meta.url));
+
+export type WorkerOptions = Omit<ActivitiesOptions, 'hasHeavyQueue'> &
+  TemporalOptions & {
+    /** For a payload codec; give clients the same one. */
+    dataConverter?: DataConverter | undefined;
+    /** Your own activities, served beside Drayage's. */
+    activities?: object | undefined;
+    /** Your own workflow file, in place of Drayage's. It must `export * from 'drayage/workflows'`. */
+    workflowsPath?: string | undefined;
+  };
+
+export interface DrayageWorker {
+  readonly taskQueue: string;
+  /** Settles when the worker has stopped: after `stop()`, SIGINT or SIGTERM, or on a fatal error. */
+  readonly stopped: Promise<void>;
+  /** Takes no more work, lets running steps checkpoint, and resolves when they have. */
+  stop(): Promise<void>;
+}
+
+/** Starts a worker on the task queue and on its `-heavy` twin, so that loads cannot starve sensors and cleanups. */
+export async function startWorker(options: WorkerOptions = {}): Promise<DrayageWorker> {
+  const { dataConverter, workflowsPath } = options;
+  const config = await loadConfig(options.config);
+  const settings = temporalSettings(options);
+  const { namespace, taskQueue } = settings;
+  const connection = await NativeConnection.connect(settings.connection).catch((error: unknown) => {
+    throw temporalUnreachable(settings, error);
+  });
+  const common = {
+    connection,
+    namespace,
+    dataConverter,
+    activities: { ...createActivities({ ...options, config, hasHeavyQueue: true }), ...options.activities },
+    // Cancellation arrives with heartbeats, and the default throttle would hold it back for most of a slice.
+    maxHeartbeatThrottleInterval: '1s',
+    shutdownGraceTime: '3s',
+  } satisfies Partial<TemporalWorkerOptions>;
+
+  const workers = await Promise.all([
+    Worker.create({
+      ...common,
+      taskQueue,
+      ...(workflowsPath ? { workflowsPath } : { workflowBundle: { codePath: WORKFLOW_BUNDLE } }),
+      maxConcurrentActivityTaskExecutions: config.worker.activitySlots,
+      maxCachedWorkflows: config.worker.cachedWorkflows,
+      stickyQueueScheduleToStartTimeout: '3s',
+    }),
+    Worker.create({
+      ...common,
+      taskQueue: heavyQueueOf(taskQueue),
+      maxConcurrentActivityTaskExecutions: config.worker.heavySlots,
+    }),
+  ]);
+  const shutDown = (): void => {
+    for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
+  };
+  const stopped = Promise.allSettled(workers.map((worker) => worker.run().finally(shutDown))).then(async (ends) => {
+    await connection.close();
+    for (const end of ends) if (end.status === 'rejected') throw end.reason;
+  });
+  return {
+    taskQueue,
+    stopped,
+    stop() {
+      shutDown();
+      return stopped;
+    },
+  };
+}
+
+/** Runs a worker until SIGINT or SIGTERM. */
+export async function runWorker(options?: WorkerOptions): Promise<void> {
+  await (
+    await startWorker(options)
+  ).stopped;
+}

@@ -1,0 +1,1 @@
+export { createTable, deleteTable } from './tables.js';

@@ -1,0 +1,46 @@
+import { sha256 } from '@noble/hashes/sha2.js';
+import { bytesToHex } from '@noble/hashes/utils.js';
+import { log, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
+import { describeProgress, type Progress } from '../../operations/protocol.js';
+import { Janitor } from './janitor.js';
+
+/** What the worker that took a run's first step says about its deployment. It is recorded, so replay sees the same. */
+export interface Deployment {
+  heavyQueue: string;
+  staging?: string | undefined;
+}
+
+/** One run of an operation: its identity, its progress and its janitor. */
+export class Run {
+  readonly janitor = new Janitor((warning) => this.warn(warning));
+  readonly warnings: string[] = [];
+  progress: Progress = { phase: 'Checking', done: 0 };
+  /** The cap that fan-outs share, in units a second. */
+  rate: number | undefined;
+  deployment: Deployment = { heavyQueue: workflowInfo().taskQueue };
+
+  report(progress: Progress): void {
+    this.progress = progress;
+    setCurrentDetails(describeProgress(progress));
+  }
+
+  phase(phase: string, note?: string): void {
+    this.report({ phase, done: 0, note });
+  }
+
+  warn(warning: string): void {
+    log.warn(warning);
+    this.warnings.push(warning);
+  }
+
+  /** 64 hex digits that are the same on every retry and replay of this run, and differ from any other run's. */
+  token(step: string, ...inputs: unknown[]): string {
+    const { firstExecutionRunId, attempt } = workflowInfo();
+    return bytesToHex(sha256(new TextEncoder().encode(JSON.stringify([firstExecutionRunId, attempt, step, inputs]))));
+  }
+
+  /** A short id for the names of things that belong to this run alone. */
+  get id(): string {
+    return this.token('id').slice(0, 20);
+  }
+}
