@@ -1,0 +1,105 @@
+import { readFile } from 'node:fs/promises';
+import { resolve } from 'node:path';
+import { S3 } from '@aws-sdk/client-s3';
+import { execa, type ResultPromise } from 'execa';
+import getPort from 'get-port';
+import { SANDBOX_CREDENTIALS, SANDBOX_REGION } from '../../src/sandbox/credentials.js';
+import { installProgram } from '../../src/sandbox/programs.js';
+import { LOOPBACK, startServer } from '../../src/sandbox/server.js';
+import { startLocalTemporal } from '../../src/sandbox/temporal.js';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+export type Env = Record<string, string>;
+
+const DRAY = resolve('dist/cli/main.js');
+const endings: (() => unknown)[] = [];
+
+/** Dummy credentials, and no way to reach a real account by default. */
+export const AWS_ENV: Env = {
+  AWS_ACCESS_KEY_ID: SANDBOX_CREDENTIALS.accessKeyId,
+  AWS_SECRET_ACCESS_KEY: SANDBOX_CREDENTIALS.secretAccessKey,
+  AWS_REGION: SANDBOX_REGION,
+  AWS_DEFAULT_REGION: SANDBOX_REGION,
+  AWS_EC2_METADATA_DISABLED: 'true',
+};
+
+/** Runs `end` when the current benchmark is done. */
+export function atEnd(end: () => unknown): void {
+  endings.push(end);
+}
+
+export async function endAll(): Promise<void> {
+  for (const end of endings.splice(0).toReversed()) await end();
+}
+
+export async function scratchFolder(): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), 'drayage-bench-'));
+  atEnd(() => rm(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** The path of a peer's program, installed once from conda-forge. */
+export function peer(command: string, ...conda: string[]): Promise<string> {
+  return installProgram({ command, conda, advice: 'The benchmarks need micromamba or conda.' });
+}
+
+export async function seconds(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+export async function startMinio(): Promise<{ url: string; s3: S3 }> {
+  const [command, folder] = await Promise.all([peer('minio', 'minio-server'), scratchFolder()]);
+  const address = `${LOOPBACK}:${await getPort({ host: LOOPBACK })}`;
+  const url = `http://${address}`;
+  const isReady = (): Promise<boolean> =>
+    fetch(`${url}/minio/health/cluster`).then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  const server = await startServer(command, ['server', folder, '--quiet', '--address', address], isReady, {
+    MINIO_ROOT_USER: SANDBOX_CREDENTIALS.accessKeyId,
+    MINIO_ROOT_PASSWORD: SANDBOX_CREDENTIALS.secretAccessKey,
+    MINIO_UPDATE: 'off',
+    MINIO_BROWSER: 'off',
+  });
+  atEnd(server.stop);
+  const credentials = { ...SANDBOX_CREDENTIALS };
+  return { url, s3: new S3({ endpoint: url, region: SANDBOX_REGION, credentials, forcePathStyle: true }) };
+}
+
+export interface Deployment {
+  env: Env;
+  /** Runs an operation through `dray run`, and returns its result. */
+  run<Result>(operation: string, input: object): Promise<Result>;
+  /** The most memory that the worker has held so far. Linux only. */
+  peakWorkerMb(): Promise<number>;
+}
+
+/** Temporal as `dray dev` starts it, and one `dray worker`. */
+export async function deploy(settings: Env): Promise<Deployment> {
+  const namespace = 'bench';
+  const temporal = await startLocalTemporal({ namespace });
+  atEnd(temporal.stop);
+  const env = { ...AWS_ENV, TEMPORAL_ADDRESS: temporal.address, TEMPORAL_NAMESPACE: namespace, ...settings };
+  const worker: ResultPromise = execa(process.execPath, [DRAY, 'worker'], { env, reject: false });
+  atEnd(() => worker.kill() && worker);
+  await new Promise((ready, failed) => {
+    worker.stderr?.on('data', (chunk: Buffer) => chunk.includes('Worker ready') && ready(undefined));
+    void worker.then(({ stderr }) => failed(new Error(`The worker ended:\n${String(stderr)}`)));
+  });
+  return {
+    env,
+    async run(operation, input) {
+      const args = [DRAY, 'run', operation, '--json', '--input', JSON.stringify(input)];
+      return JSON.parse((await execa(process.execPath, args, { env })).stdout);
+    },
+    async peakWorkerMb() {
+      const status = await readFile(`/proc/${worker.pid}/status`, 'utf8');
+      return Math.round(Number(/VmHWM:\s+(\d+)/.exec(status)?.[1]) / 1024);
+    },
+  };
+}

@@ -1,0 +1,8 @@
+import { startStack } from '../../src/sandbox/stack.js';
+
+/** One Temporal and one local AWS for all test files. Each file has task queues, buckets and tables of its own. */
+export default async function setUp(project) {
+  const { stop, ...stack } = await startStack();
+  project.provide('stack', stack);
+  return stop;
+}
