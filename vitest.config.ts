@@ -1,9 +1,9 @@
+import { createRequire } from 'node:module';
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
   // Vite would otherwise transform this package's browser build.
-  environments: { __vitest__: { resolve: { external: ['ion-js'] } } },
-  ssr: { external: ['ion-js'] },
+  resolve: { alias: { 'ion-js': createRequire(import.meta.url).resolve('ion-js') } },
   test: {
     include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
