@@ -7,7 +7,8 @@ export type Step =
   | { kind: 'json' | 'stringSet' | 'numberSet' }
   | { kind: 'decimal'; precision: number; scale: number }
   | { kind: 'date' | 'timestamp'; pattern?: DatePattern }
-  | { kind: 'default'; value: string | null };
+  /** `bare` says that the value is an unquoted number or boolean, which is not text in a JSON row. */
+  | { kind: 'default'; value: string | null; bare: boolean };
 
 const PLAIN: Record<string, Step> = {
   cast_string: { kind: 'string' },
@@ -23,6 +24,8 @@ const KNOWN = `${Object.keys(PLAIN).join(', ')}, cast_decimal(10,2), to_date('yy
 
 // A quoted argument runs to the quote before the closing bracket, so that it can hold quotes: 'yyyy-MM-dd'T'HH'.
 const CALL = /\s*(\w+)\s*(?:\(\s*(?:'(.*?)'|"(.*?)"|([^()'"]*?))\s*\))?\s*(?:\||$)/gsy;
+
+const JSON_SCALAR = /^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/;
 
 function decimal(argument = ''): Step {
   const [precision = 0, scale = 0] =
@@ -44,7 +47,7 @@ function steps(name: string, quoted?: string, bare?: string): Step[] {
   if (name === 'cast_decimal') return [decimal(argument)];
   if (name === 'default') {
     if (argument === undefined) throw new Error("default takes a value, such as default('unknown') or default(0)");
-    return [{ kind: 'default', value: bare === 'null' ? null : argument }];
+    return [{ kind: 'default', value: bare === 'null' ? null : argument, bare: JSON_SCALAR.test(bare ?? '') }];
   }
   if (name !== 'rename' && !Object.hasOwn(PLAIN, name))
     throw new Error(`unknown rule "${name}"; the rules are ${KNOWN}`);

@@ -1,0 +1,16 @@
+import { clearPreparedItems } from './items/cache.js';
+
+export { type Database, withDatabase } from './database.js';
+export { formatOfName, isExportMetadata } from './formats.js';
+export { inspectFile } from './inspect.js';
+export { withPreparedItems } from './items/cache.js';
+export { previewItems } from './items/preview.js';
+export { createItemWriter, type ItemWriter, type ItemWriterOptions } from './items/writer.js';
+export { sweepScratch, withScratchFolder } from './scratch.js';
+export { identifier, literal } from './sql/text.js';
+export type * from './types.js';
+
+/** Drops every prepared batch. A worker calls it when its activities have ended. */
+export async function closeRecords(): Promise<void> {
+  await clearPreparedItems();
+}
