@@ -53,6 +53,9 @@ export function parseDatePattern(text: string): DatePattern {
   if (strptime.includes('%M') && !/%[HI]/.test(strptime)) {
     throw new Error(`the date pattern "${text}" has minutes (mm) and no hour; the month is MM`);
   }
+  if (strptime.includes('%j') && /%[mbB]/.test(strptime)) {
+    throw new Error(`the date pattern "${text}" has a month and the day of the year (D); the day of the month is dd`);
+  }
   if (strptime.includes('%I') && !strptime.includes('%p')) {
     throw new Error(`the date pattern "${text}" has a 12-hour clock (hh) and no AM or PM (a); the 24-hour clock is HH`);
   }

@@ -49,10 +49,11 @@ function steps(name: string, quoted?: string, bare?: string): Step[] {
     if (argument === undefined) throw new Error("default takes a value, such as default('unknown') or default(0)");
     return [{ kind: 'default', value: bare === 'null' ? null : argument, bare: JSON_SCALAR.test(bare ?? '') }];
   }
-  if (name !== 'rename' && !Object.hasOwn(PLAIN, name))
+  const plain = Object.hasOwn(PLAIN, name) ? PLAIN[name] : undefined;
+ if (!plain && name !== 'rename')
     throw new Error(`unknown rule "${name}"; the rules are ${KNOWN}`);
   if (argument !== undefined) throw new Error(`${name} takes no argument`);
-  return name === 'rename' ? [] : [PLAIN[name]!];
+  return plain ? [plain] : [];
 }
 
 /** Reads `trim | cast_int`, or a list of such texts. Throws an Error that says what is wrong. */
@@ -62,6 +63,6 @@ export function parseTransform(transform: string | string[] | null | undefined):
     if (calls.map(([whole]) => whole).join('') !== text.trim()) {
       throw new Error(`cannot read the rule "${text}"; join rules with "|". The rules are ${KNOWN}`);
     }
-    return calls.flatMap(([, name, single, double, bare]) => steps(name!.toLowerCase(), single ?? double, bare));
+    return calls.flatMap(([, name = '', single, double, bare]) => steps(name.toLowerCase(), single ?? double, bare));
   });
 }

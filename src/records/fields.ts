@@ -38,7 +38,7 @@ export function declaredFields(options: ReaderOptions): Field[] {
   const declared = new Map(Object.entries(options.columns ?? {}).map(([name, type]) => [name, stepOf(type, options)]));
   if (!options.mapping) return [...declared].map(([name, step]) => ({ name, source: name, steps: [step] }));
   const fields = options.mapping.map(({ source_field: source, target_field: name = source, transform }) => {
-    const steps = [...parseTransform(transform), ...(declared.has(name) ? [declared.get(name)!] : [])];
+    const steps = [...parseTransform(transform), declared.get(name)].filter((step) => step !== undefined);
     return { name, source, path: pathOf(source), steps };
   });
   const stray = [...declared.keys()].find((name) => !fields.some((field) => field.name === name));

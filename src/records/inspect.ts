@@ -59,7 +59,7 @@ async function readHead(text: Text, format: FileFormat, options: ReaderOptions, 
     } catch (error) {
       if (!(error instanceof RowProblem)) throw error;
       problem ??= { line, reason: error.message };
-      head.obstacle ??= `line ${line} is a bad row`;
+      if (!first) head.obstacle ??= `line ${line} is a bad row`;
     }
   };
   const counted = (): void => {

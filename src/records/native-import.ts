@@ -27,7 +27,6 @@ export function csvLayoutObstacle(layout: CsvLayout, { head }: Text): string | u
 
 /** ImportTable's handling of these is either a failure or not documented. */
 export function csvRowObstacle(row: CsvScanner, expectedLine: number): string | undefined {
-  if (row.problem) return `line ${row.line} is a bad row`;
   if (!row.standard) return `line ${row.line} has a quote inside a field`;
   if (row.line !== expectedLine || /[\r\n]/.test(row.text())) return 'it has empty rows or line ends inside quotes';
   return row.text().includes('""') && row.cells().includes('') ? 'it may have quoted empty cells' : undefined;

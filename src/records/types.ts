@@ -1,5 +1,6 @@
 import type { Readable } from 'node:stream';
-import type { BadRow, FileCompression, FileFormat } from '../operations/records.js';
+import type { BadRow } from '../operations/bad-rows.js';
+import type { FileCompression, FileFormat } from '../operations/records.js';
 
 export interface SourceFile {
   url: string;

@@ -40,15 +40,14 @@ function headRows({ url, head }: Text, dialect: Dialect, fromLine: number): Head
 }
 
 function sameWidth(rows: HeadRow[], index: number): number {
-  return rows.slice(index).filter(({ cells }) => cells.length === rows[index]!.cells.length).length;
+  return rows.slice(index).filter(({ cells }) => cells.length === rows[index]?.cells.length).length;
 }
 
-function filled({ cells }: HeadRow): number {
-  return cells.findLastIndex((cell) => cell.trim() !== '') + 1;
+function filled(row?: HeadRow): number { return (row?.cells ?? []).findLastIndex((cell) => cell.trim() !== '') + 1;
 }
 
 function followsGap(rows: HeadRow[], index: number): boolean {
-  return index > 0 && rows[index]!.line > rows[index - 1]!.line + 1;
+  return (rows[index]?.line ?? 0) > (rows[index - 1]?.line ?? Infinity) + 1;
 }
 
 /** A title is a lone cell, or a narrower row set off by an empty line, above a table whose rows agree in width. */
@@ -67,7 +66,7 @@ function headerIndex(rows: HeadRow[], wanted: WantedColumn[]): { index: number; 
   const byShape = rowAfterTitle(rows);
   // A data row may hold a wanted name by chance, so a header never stands right under a row as wide as itself.
   const counts = rows.map((row, at) =>
-    at === 0 || followsGap(rows, at) || filled(rows[at - 1]!) < filled(row) ? count(row) : 0,
+    followsGap(rows, at) || filled(rows[at - 1]) < filled(row) ? count(row) : 0,
   );
   const found = Math.max(0, ...counts);
   return { index: count(rows[byShape]) === found ? byShape : counts.indexOf(found), found };
@@ -119,13 +118,14 @@ export function settleCsvLayout(
     const settled = options.header ?? options.headerLine;
     const { index, found } = headerIndex(settled ? rows.slice(0, 1) : rows, wanted);
     const width = rows[index]?.cells.length ?? 0;
-    // The header's names count most; then a header that splits at all, stands highest and agrees with its rows.
-    const score = [found, Number(width > 1), Number(width > 0 && sameWidth(rows, index) > 1), -index];
-    return { delimiter, rows, index, score: [...score, width && sameWidth(rows, index), width > 1 ? width : 0] };
+    // The header's names count most; then a header that splits at all, agrees with its rows and stands highest.
+    const agreeing = width > 1 ? sameWidth(rows, index) : 0;
+ const mostAgree = Number(agreeing * 2 > rows.length - index);
+    return { delimiter, rows, index, score: [found, Number(width > 1), mostAgree, -index, agreeing, width] };
   });
   const { delimiter, rows, index } = candidates.reduce((best, other) => {
     const differs = other.score.findIndex((value, at) => value !== best.score[at]);
-    return differs >= 0 && other.score[differs]! > best.score[differs]! ? other : best;
+    return (other.score[differs] ?? 0) > (best.score[differs] ?? 0) ? other : best;
   });
 
   const header = rows[index];

@@ -72,7 +72,7 @@ export class CsvScanner {
     const { quote, escape } = this.dialect;
     const cells: string[] = [];
     for (let field = 0, from = this.start; field < Math.min(this.fieldCount, MAX_COLUMNS + 1); field++) {
-      const to = this.fieldEnds[field]!;
+      const to = this.fieldEnds[field] ?? 0;
       const text = this.bytes.toString('utf8', from, to);
       const quoted = quote !== undefined && text.startsWith(quote);
       const inner = quoted ? text.slice(1, text.lastIndexOf(quote)) : text;
@@ -86,7 +86,7 @@ export class CsvScanner {
 
   private isBlank(): boolean {
     for (let at = this.start; at < this.end; at++) {
-      const byte = this.bytes[at]!;
+      const byte = this.bytes[at] ?? 0;
       if (byte === this.quote) return this.cells().every((cell) => cell.trim() === '');
       // Old DOS tools end a file with Ctrl-Z.
       if (byte !== this.delimiter && byte !== SPACE && byte !== 9 && byte !== 26) return false;
@@ -126,7 +126,7 @@ export class CsvScanner {
       }
       let byte = LF;
       for (; at < length; at++) {
-        const candidate = bytes[at]!;
+        const candidate = bytes[at] ?? 0;
         if (special[candidate] === 0) continue;
         if (candidate === delimiter || candidate === LF || candidate === CR) {
           byte = candidate;

@@ -2,6 +2,7 @@ import type { ReaderOptions } from '../../operations/records.js';
 import { findName } from '../fields.js';
 import type { RowSource } from '../sql/field-query.js';
 import { literal } from '../sql/text.js';
+import { ABSENT } from '../sql/typed.js';
 import type { StagedFile } from '../staging/staged-file.js';
 import type { CsvLayout } from './layout.js';
 
@@ -21,6 +22,9 @@ export function csvSource({ names, delimiter }: CsvLayout, file: StagedFile, opt
         `column ${columns.indexOf(column) + 1} has a value and no name: name all with \`header\` and set \`skipRows\` to 1, or pick columns with \`mapping\``,
       ),
     })),
-    input: ({ source }) => ({ type: 'VARCHAR', sql: columns[findName(names, source)] ?? 'NULL::VARCHAR' }),
+    input({ source }) {
+      const sql = columns[findName(names, source)];
+      return sql ? { type: 'VARCHAR', sql } : ABSENT;
+    },
   };
 }

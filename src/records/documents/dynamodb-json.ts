@@ -1,12 +1,12 @@
 import { MAX_ITEM_DEPTH, NUMBER_LIMITS } from '../limits.js';
-import { excerpt, inColumn, RowProblem } from '../problems.js';
+import { excerpt, inColumn, listOf, RowProblem } from '../problems.js';
 import { toJson } from './json.js';
 import { asRow, binaryOf, ExactNumber, memberText, type Row, type SetMember, type Value, ValueSet } from './values.js';
 
 const TYPES = new Set(['S', 'N', 'B', 'BOOL', 'NULL', 'L', 'M', 'SS', 'NS', 'BS']);
 
 function onlyEntry(value: Value | undefined): [string, Value] | [] {
-  return value instanceof Map && value.size === 1 ? value.entries().next().value! : [];
+  return value instanceof Map && value.size === 1 ? (value.entries().next().value ?? []) : [];
 }
 
 /** An item stands bare, in `Item` as exports write it, or in a BatchWriteItem request's `PutRequest`. */
@@ -15,14 +15,20 @@ function unwrapped(record: Value): Value {
   const [type, typed] = onlyEntry(inner);
   const isAttribute = TYPES.has(type ?? '') && typeof typed === 'string';
   if (inner === undefined || isAttribute) return record;
-  return name === 'PutRequest' && type === 'Item' ? typed! : name === 'Item' ? inner : record;
+  return name === 'PutRequest' && type === 'Item' ? (typed ?? null) : name === 'Item' ? inner : record;
+}
+
+function isItem(item: Value | undefined): boolean {
+ return item instanceof Map && item.size > 0 && [...item.values()].every((value) => TYPES.has(onlyEntry(value)[0] ?? ''));
 }
 
 export function looksLikeDynamoDbJson(record: Value): boolean {
-  const item = unwrapped(record);
-  return (
-    item instanceof Map && item.size > 0 && [...item.values()].every((value) => TYPES.has(onlyEntry(value)[0] ?? ''))
-  );
+ return isItem(unwrapped(record)) || (record instanceof Map && isItem(record.get('Item')));
+}
+
+/** What stands beside `Item`, such as a condition, would otherwise be lost. */
+export function besideItem(record: Row): RowProblem {
+ return new RowProblem(`the row has ${listOf([...record.keys()].filter((name) => name !== 'Item'))} beside Item, and only Item is read`);
 }
 
 function member(type: string, value: Value): SetMember {
@@ -42,7 +48,7 @@ function fromTyped(typed: Value): Value {
   if ((type === 'SS' || type === 'NS' || type === 'BS') && Array.isArray(value)) {
     return new ValueSet(
       type,
-      value.map((element) => member(type[0]!, element)),
+      value.map((element) => member(type.charAt(0), element)),
     );
   }
   throw new RowProblem(
@@ -51,13 +57,19 @@ function fromTyped(typed: Value): Value {
 }
 
 export function rowOfDynamoDbJson(record: Value): Row {
-  const row: Row = new Map();
-  for (const [name, typed] of asRow(unwrapped(record)))
+  if (record instanceof Map && record.size > 1 && !isItem(record) && isItem(record.get('Item'))) throw besideItem(record);
+ const row: Row = new Map();
+ for (const [name, typed] of asRow(unwrapped(record)))
     row.set(
       name,
       inColumn(name, () => fromTyped(typed)),
     );
   return row;
+}
+
+/** Two digits to a byte, in their worst alignment, and a byte for the exponent. */
+export function numberBytes(digits: string, negative: boolean): number {
+ return 2 + (digits.length >> 1) + Number(negative);
 }
 
 /** Builds DynamoDB JSON, counting bytes as DynamoDB does and refusing what it would refuse. */
@@ -103,8 +115,7 @@ export class WireEncoder {
     if (digits.length > 38 || magnitude > 126 || magnitude < -129) {
       throw new RowProblem(`${excerpt(value.text)} does not fit: ${NUMBER_LIMITS}`);
     }
-    // Two digits to a byte, in their worst alignment, and a byte for the exponent.
-    this.bytes += 2 + (digits.length >> 1) + Number(negative);
+    this.bytes += numberBytes(digits, negative);
     return `"${value.text}"`;
   }
 }

@@ -4,6 +4,7 @@ import type { Text } from '../content.js';
 import { MAX_JSON_DEPTH, MAX_ROW_BYTES, rowTooLong } from '../limits.js';
 import { excerpt, inColumn, messageOf, RowProblem } from '../problems.js';
 import type { TypedRecord } from '../read-text.js';
+import { besideItem } from './dynamodb-json.js';
 import { TAG } from './json.js';
 import { asRow, ExactNumber, type Row, type SetMember, type Value, ValueSet } from './values.js';
 
@@ -28,14 +29,14 @@ function scalar(reader: Reader): Value {
       return String(reader.timestampValue());
     case IonTypes.BLOB:
     case IonTypes.CLOB:
-      return Buffer.from(reader.uInt8ArrayValue()!);
+      return Buffer.from(reader.uInt8ArrayValue() ?? []);
     default:
       return reader.stringValue();
   }
 }
 
 function read(reader: Reader, record: TypedRecord, depth: number): Value {
-  const type = reader.type()!;
+  const type = reader.type() ?? IonTypes.NULL;
   if (depth > MAX_JSON_DEPTH) throw new RowProblem(`the Ion is nested more than ${MAX_JSON_DEPTH} levels deep`);
   if (reader.isNull() || !IMPORTABLE.has(type.name)) {
     const kind = reader.isNull() ? 'null' : type.name;
@@ -71,7 +72,8 @@ function recordOf(text: string, line: number): TypedRecord {
         if (!reader.next()) throw new RowProblem('the Ion holds no value');
         const outer = asRow(read(reader, record, 0));
         if (reader.next()) throw new RowProblem('the Ion holds more than one value');
-        const item = outer.size === 1 ? outer.get('Item') : undefined;
+        const item = outer.get('Item');
+ if (item instanceof Map && outer.size > 1) throw besideItem(outer);
         if (!(item instanceof Map) || text.includes('\n'))
           record.irregularity ??= 'its items are not one {Item:...} to a line';
         return item instanceof Map ? item : outer;
@@ -93,7 +95,7 @@ export async function splitIon({ url, chunks }: Text, onRecord: (record: TypedRe
   let rest = '';
   let line = 1;
   const emit = (text: string): void => {
-    const filler = FILLER.exec(text)![0];
+    const filler = FILLER.exec(text)?.[0] ?? '';
     line += filler.split('\n').length - 1;
     const value = text.slice(filler.length);
     if (value.replaceAll('$ion_1_0', '').trim() !== '') onRecord(recordOf(value, line));

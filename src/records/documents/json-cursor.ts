@@ -23,7 +23,7 @@ export class JsonCursor {
   async peek(): Promise<string | undefined> {
     do {
       for (; this.at < this.bytes.length; this.at++) {
-        const byte = this.bytes[this.at]!;
+        const byte = this.bytes[this.at] ?? 0;
         if (byte === LF) this.line++;
         else if (byte !== SPACE && byte !== CR && byte !== TAB) return String.fromCharCode(byte);
       }
@@ -66,7 +66,7 @@ export class JsonCursor {
       if (state.depth > 0 || state.inString) throw unreadable(this.url, 'the JSON that starts here never ends.', line);
       break;
     }
-    return pieces.length === 1 ? pieces[0]! : Buffer.concat(pieces);
+    return pieces[0] && pieces.length === 1 ? pieces[0] : Buffer.concat(pieces);
   }
 
   private scan(state: { depth: number; inString: boolean; escaped: boolean }): boolean {
@@ -75,7 +75,7 @@ export class JsonCursor {
     let { at } = this;
     let ended = false;
     while (!ended && at < bytes.length) {
-      const byte = bytes[at++]!;
+      const byte = bytes[at++] ?? 0;
       if (inString) {
         if (escaped) escaped = false;
         else if (byte === BACKSLASH) escaped = true;

@@ -32,8 +32,8 @@ export async function splitLines({ url, head, chunks }: Text, onRecord: OnRecord
   const emit = (bytes: Buffer, start: number, end: number): void => {
     line++;
     if (end - start > MAX_ROW_BYTES) throw rowTooLong(url, line);
-    while (end > start && bytes[end - 1]! <= 32) end--;
-    while (start < end && bytes[start]! <= 32) start++;
+    while (end > start && (bytes[end - 1] ?? 0) <= 32) end--;
+    while (start < end && (bytes[start] ?? 0) <= 32) start++;
     if (end > start) onRecord(bytes.subarray(start, end), line);
   };
   let rest: Buffer = Buffer.alloc(0);

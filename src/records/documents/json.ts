@@ -13,12 +13,12 @@ const WORDS: [string, Value][] = [
 ];
 
 function untagged(map: Row): Value {
-  const [name, value] = map.entries().next().value!;
+  const [name = '', value] = map.entries().next().value ?? [];
   if (!name.startsWith(TAG)) return map;
   const type = name.slice(TAG.length);
   if (type === 'B' && typeof value === 'string') return binaryOf(value);
   if (!Array.isArray(value)) return map;
-  if (type === 'M' && typeof value[0] === 'string' && value.length === 2) return new Map([[value[0], value[1]!]]);
+  if (type === 'M' && typeof value[0] === 'string' && value.length === 2) return new Map([[value[0], value[1] ?? null]]);
   if (type === 'NS' && value.every((member) => member instanceof ExactNumber)) return new ValueSet(type, value);
   if (!value.every((member) => typeof member === 'string')) return map;
   return type === 'SS' ? new ValueSet(type, value) : type === 'BS' ? new ValueSet(type, value.map(binaryOf)) : map;
@@ -123,7 +123,7 @@ export function toJson(value: Value, tags: boolean): string {
   if (!(value instanceof Map)) return tagged('B', `"${memberText(value)}"`);
   const entries = [...value];
   // A map that would itself look like a tag is written as its one name and value.
-  if (tags && entries.length === 1 && entries[0]![0].startsWith(TAG)) return tagged('M', toJson(entries[0]!, true));
+  if (tags && entries.length === 1 && entries[0]?.[0].startsWith(TAG)) return tagged('M', toJson(entries[0], true));
   return `{${entries.map(([name, field]) => `${JSON.stringify(name)}:${toJson(field, tags)}`).join(',')}}`;
 }
 

@@ -44,7 +44,7 @@ function valueOf(value: duck.DuckDBValue, type: duck.DuckDBType): Value {
   }
   if (value instanceof duck.DuckDBStructValue && type instanceof duck.DuckDBStructType) {
     return new Map(
-      type.entryNames.map((name, at) => [name, valueOf(value.entries[name] ?? null, type.entryTypes[at]!)]),
+      type.entryNames.map((name) => [name, valueOf(value.entries[name] ?? null, type.typeForEntry(name))]),
     );
   }
   if (value instanceof duck.DuckDBMapValue && type instanceof duck.DuckDBMapType) {

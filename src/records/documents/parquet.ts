@@ -19,6 +19,8 @@ export interface ParquetFile {
   url: string;
   path: string;
   rows: number;
+  /** Before compression. */
+  bytes: number;
   columns: { name: string; type: DuckDBType }[];
 }
 
@@ -31,11 +33,11 @@ export async function readingParquet<T>(url: string, read: () => Promise<T>): Pr
   try {
     return await read();
   } catch (error) {
-    const complaint = /^(?:Invalid[\w ]*|Not implemented|Conversion|IO|Binder) Error: (.*)|(TProtocolException.*)/.exec(
+    const complaint = /^(?:Invalid[\w ]*|Not implemented|Conversion|IO|Binder) Error: (.*)|TProtocolException.*/.exec(
       messageOf(error),
     );
     if (!complaint || explainFullDisk(error) !== error) throw error;
-    const reason = (complaint[1] ?? complaint[2]!).replace(/['"][^'"]*drayage-scratch[^'"]*['"]/g, '').trim();
+    const reason = (complaint[1] ?? complaint[0]).replace(/['"][^'"]*drayage-scratch[^'"]*['"]/g, '').trim();
     throw unreadable(url, `this is not a readable Parquet file (${reason}).`);
   }
 }
@@ -43,9 +45,11 @@ export async function readingParquet<T>(url: string, read: () => Promise<T>): Pr
 async function describe(url: string, path: string, database: Database): Promise<ParquetFile> {
   return readingParquet(url, async () => {
     const empty = await database.run(`FROM ${parquetScan([path])} LIMIT 0`);
-    const [counted] = await database.all(`SELECT num_rows FROM parquet_file_metadata(${literal(path)})`);
+    const [counted] = await database.all(`
+      SELECT num_rows AS rows, (SELECT sum(total_uncompressed_size) FROM parquet_metadata(${literal(path)})) AS bytes
+      FROM parquet_file_metadata(${literal(path)})`);
     const columns = empty.columnNames().map((name, index) => ({ name, type: empty.columnType(index) }));
-    return { url, path, rows: Number(counted?.num_rows), columns };
+    return { url, path, rows: Number(counted?.rows), bytes: Number(counted?.bytes), columns };
   });
 }
 

@@ -104,6 +104,6 @@ export function cellSource(file: StagedFile, { scalars }: ItemPlan, { decimalSep
     raw: '_raw',
     style: { decimalSeparator },
     checks: [],
-    input: (field) => ({ type: 'VARCHAR', sql: columns[scalars.indexOf(field)]! }),
+    input: (field) => ({ type: 'VARCHAR', sql: `c${scalars.indexOf(field)}` }),
   };
 }

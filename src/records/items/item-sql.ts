@@ -6,6 +6,7 @@ import { asText, isNumeric, shown, type Typed } from '../sql/typed.js';
 import type { ItemField } from './plan.js';
 
 interface Attribute {
+ field: ItemField;
   value: Typed;
   /** Arguments of concat that give `,"name":{"S":"value"}`, or nothing. */
   pieces: string[];
@@ -17,9 +18,7 @@ function asAttribute(query: FieldQuery, field: ItemField): Attribute {
   let value = query.add({ type: 'VARCHAR', sql: asText(cast) }, [cast]);
   const wrapped = (open: string, text: string, close: string, valueBytes: string): Attribute => {
     const present = (piece: string): string => `CASE WHEN ${value.sql} IS NOT NULL THEN ${literal(piece)} END`;
-    return {
-      value,
-      valueBytes,
+    return { field, value, valueBytes,
       pieces: [present(`,${JSON.stringify(field.name)}:{${open}`), text, present(`${close}}`)],
     };
   };
@@ -35,7 +34,8 @@ function asAttribute(query: FieldQuery, field: ItemField): Attribute {
   return wrapped('"N":"', value.sql, '"', dynamoDbBytes(value.sql));
 }
 
-function checkKey(query: FieldQuery, { key, source: column }: ItemField, { value, valueBytes }: Attribute): void {
+function checkKey(query: FieldQuery, { field, value, valueBytes }: Attribute): void {
+ const { key, source: column } = field;
   if (!key) return;
   const subject = key.primary ? 'the key' : "an index's key";
   if (key.primary) query.checks.push({ when: `${value.sql} IS NULL`, column, reason: "'the key is missing'" });
@@ -57,10 +57,10 @@ function checkKey(query: FieldQuery, { key, source: column }: ItemField, { value
 export function itemQuery(source: RowSource, fields: ItemField[], hasOthers: boolean): string {
   const query = new FieldQuery(source);
   const attributes = fields.map((field) => asAttribute(query, field));
-  fields.forEach((field, index) => checkKey(query, field, attributes[index]!));
+  for (const attribute of attributes) checkKey(query, attribute);
 
   const values = attributes.map(({ value }) => value);
-  const sizes = attributes.map(({ valueBytes }, index) => `${valueBytes} + ${Buffer.byteLength(fields[index]!.name)}`);
+  const sizes = attributes.map(({ field, valueBytes }) => `${valueBytes} + ${Buffer.byteLength(field.name)}`);
   const bytes = query.add(
     { type: 'BIGINT', sql: sum([...sizes, ...(hasOthers ? ['_other_bytes::BIGINT'] : [])]) },
     values,

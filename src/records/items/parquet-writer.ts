@@ -48,7 +48,7 @@ export class ParquetItems {
     const file = this.files.get(width) ?? new StagedFile(join(this.folder, `width-${width}`), ',');
     this.files.set(width, file);
     for (const [index, row] of rows.entries()) {
-      const rest = others[index]!.size > 0 ? others[index] : undefined;
+      const rest = others[index]?.size ? others[index] : undefined;
       this.hasOthers ||= rest !== undefined;
       const values = [rest, ...[...this.columns.keys()].map((name) => row.get(name))];
       const texts = values.map((value) =>
@@ -78,12 +78,14 @@ export class ParquetItems {
 
   /** Says whether the attribute has a column. */
   private note(name: string, value: Value): boolean {
-    if (!this.columns.has(name)) {
+    let column = this.columns.get(name);
+ if (!column) {
       if (this.columns.size >= MAX_COLUMNS || this.taken.has(name.toLowerCase()) || name.includes('\0')) return false;
       this.taken.add(name.toLowerCase());
-      this.columns.set(name, { name, types: new Set(), wholeDigits: 0, decimalPlaces: 0 });
+      column = { name, types: new Set(), wholeDigits: 0, decimalPlaces: 0 };
+ this.columns.set(name, column);
     }
-    const column = this.columns.get(name)!;
+    
     column.types.add(typeOf(value));
     if (value instanceof ExactNumber) {
       const { digits, magnitude } = value.parts();

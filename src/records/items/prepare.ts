@@ -31,7 +31,7 @@ function rowOfCsv({ names }: CsvLayout, scanner: CsvScanner, plan: ItemPlan): Ro
   if (scanner.problem) throw new RowProblem(scanner.problem);
   const row: Row = new Map();
   for (const [index, cell] of scanner.cells().entries()) {
-    if (names[index] ? cell !== '' : plan.keepsOthers && cell.trim() !== '') row.set(names[index]!, cell);
+    if (names[index] ? cell !== '' : plan.keepsOthers && cell.trim() !== '') row.set(names[index] ?? '', cell);
   }
   return row;
 }

@@ -30,12 +30,12 @@ async function forEachItem(
   await forEachLine(path, from, signal, (bytes, start, end, position) => {
     if (bytes[start] === TAB) return badRows?.add(bytes.toString('utf8', start, end));
     let [at, size] = [start, 0];
-    for (; bytes[at] !== TAB; at++) size = size * 10 + bytes[at]! - 48;
+    for (; bytes[at] !== TAB; at++) size = size * 10 + (bytes[at] ?? 0) - 48;
     const keyStart = ++at;
     let same = true;
     for (; bytes[at] !== TAB; at++) {
       if (previous[at - keyStart] === bytes[at]) continue;
-      previous[at - keyStart] = bytes[at]!;
+      previous[at - keyStart] = bytes[at] ?? 0;
       same = false;
     }
     same &&= previousLength === at - keyStart;
@@ -72,7 +72,7 @@ export async function indexItems(path: string, badRowFile: BadRowFile, signal?: 
       let length = 0;
       await forEachItem(
         path,
-        pages[Math.floor(first / ITEMS_PER_PAGE)]!,
+        pages[Math.floor(first / ITEMS_PER_PAGE)] ?? 0,
         undefined,
         (bytes, keyStart, keyEnd, end, size) => {
           if (toSkip-- > 0) return true;

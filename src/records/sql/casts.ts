@@ -59,7 +59,7 @@ function setOf(text: string, numbers: boolean, { decimalSeparator }: NumberStyle
   const sql = `CASE WHEN starts_with(v, '[') THEN CASE WHEN try(list_has_all([${element}], json_type(v, '$[*]'))) THEN v END
     WHEN NOT regexp_matches(v, '[;|${numbers && decimalSeparator === ',' ? ',' : ''}]') THEN ${listed} END`;
   const complaint = literal(`is not a set: write ${numbers ? '[1,2] or 1,2' : '["a","b"] or a,b'}`);
-  return { type: 'JSON', sql: `${bind('v', trimmed(text), sql)}::JSON`, complaint };
+  return { type: 'JSON', sql: `${bind('v', trimmed(text), sql)}`, complaint };
 }
 
 function stepThatMade(type: string): Step | undefined {
@@ -85,7 +85,7 @@ export function defaulted(step: Step & { kind: 'default' }, input: Typed): { tex
   if (input.type === 'JSON') {
     const json = literal(step.bare ? step.value : JSON.stringify(step.value));
     return {
-      text: { type: 'JSON', sql: `coalesce(nullif(nullif(${input.sql}::VARCHAR, 'null'), '""'), ${json})::JSON` },
+      text: { type: 'JSON', sql: `coalesce(nullif(nullif(${input.sql}::VARCHAR, 'null'), '""'), ${json})` },
     };
   }
   const sql = `coalesce(nullif(${asText(input)}, ''), ${literal(step.value)})`;
@@ -117,7 +117,7 @@ export function castOf(step: Exclude<Step, { kind: 'default' }>, input: Typed, s
     case 'binary':
       return { type: 'BLOB', sql: `try(from_base64(${trimmed(text)}))`, complaint: "'is not base64'" };
     case 'json': {
-      const sql = `CASE WHEN json_valid(${text}) THEN regexp_replace(${trimmed(text)}, '[\\r\\n]', ' ', 'g')::JSON END`;
+      const sql = `CASE WHEN json_valid(${text}) THEN regexp_replace(${trimmed(text)}, '[\\r\\n]', ' ', 'g') END`;
       return { type: 'JSON', sql, complaint: "'is not JSON'" };
     }
     case 'stringSet':

@@ -54,7 +54,7 @@ export function numberOf(text: string, style: NumberStyle): string {
 export function separatorAdvice(text: string, style: NumberStyle): string {
   if (style.decimalSeparator) return 'NULL';
   const readable = `${bind('t', trimmed(text), matches('t', `[+-]?[\\d.${SPACES}]*,\\d+|${MAYBE_THOUSANDS}|${grouped('.', '\\.\\d{3}')}`))}`;
-  return `CASE WHEN ${readable} THEN 'is ambiguous as a number: set \`decimalSeparator\` to "," or "."' END`;
+  return `CASE WHEN ${readable} AND (${numberOf(text, style)}) IS NULL THEN 'is ambiguous as a number: set \`decimalSeparator\` to "," or "."' END`;
 }
 
 // The functions below take the output of numberOf.

@@ -1,11 +1,17 @@
 import { bind } from './text.js';
 import { isoText } from './times.js';
 
-/** An SQL expression and its type: a DuckDB type's name, or `NUMBER` for a number held as exact text. */
+/**
+ * An SQL expression and its type: a DuckDB type's name, or `NUMBER` for a number held as exact text.
+ * `JSON` is held as VARCHAR too, since each cast to JSON would parse it again.
+ */
 export interface Typed {
   sql: string;
   type: string;
 }
+
+/** A field that the source does not have. */
+export const ABSENT: Typed = { type: 'VARCHAR', sql: 'NULL::VARCHAR' };
 
 export function isNumeric(type: string): boolean {
   return /^(NUMBER|U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([\d, ]+\))$/.test(type);
@@ -15,11 +21,15 @@ export function isNested(type: string): boolean {
   return /^(STRUCT|MAP|VARIANT)|\]$/.test(type);
 }
 
+function unquoted(json: string): string {
+  return `CASE WHEN contains(${json}, '\\') THEN json_extract_string(${json}, '$') ELSE ${json}[2:-2] END`;
+}
+
 /** The value as text, as casts, CSV files and DynamoDB take it. Binary is base64. */
 export function asText({ sql, type }: Typed): string {
   if (type === 'VARCHAR' || type === 'NUMBER') return sql;
   if (type === 'JSON')
-    return `CASE WHEN starts_with(${sql}, '"') THEN ${sql} ->> '$' ELSE nullif(${sql}::VARCHAR, 'null') END`;
+    return `CASE WHEN starts_with(${sql}, '"') THEN ${unquoted(sql)} ELSE nullif(${sql}, 'null') END`;
   if (type === 'BLOB') return `to_base64(${sql})`;
   if (isNested(type)) return `to_json(${sql})::VARCHAR`;
   if (type === 'TIMESTAMP_NS') return `regexp_replace(strftime(${sql}, '%Y-%m-%dT%H:%M:%S.%nZ'), '(000){1,2}Z', 'Z')`;
@@ -32,7 +42,7 @@ export function asText({ sql, type }: Typed): string {
 /** The value as JSON text, with every digit. NULL stays NULL. */
 export function asJson(value: Typed): string {
   const { sql, type } = value;
-  if (type === 'JSON') return `${sql}::VARCHAR`;
+  if (type === 'JSON') return sql;
   const quoted = `to_json(${asText(value)})::VARCHAR`;
   if (type === 'DOUBLE' || type === 'FLOAT')
     return `CASE WHEN isfinite(${sql}) THEN ${sql}::VARCHAR ELSE ${quoted} END`;

@@ -1,5 +1,5 @@
 import { appendFileSync } from 'node:fs';
-import type { BadRow } from '../../operations/records.js';
+import type { BadRow } from '../../operations/bad-rows.js';
 import type { BadRows } from '../types.js';
 import type { Stage, Staged } from './stage.js';
 

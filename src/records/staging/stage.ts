@@ -96,10 +96,10 @@ export class Stage {
     let [low, high] = [0, this.bases.length - 1];
     while (low < high) {
       const middle = (low + high + 1) >> 1;
-      if (this.bases[middle]!.base < at) low = middle;
+      if ((this.bases[middle]?.base ?? at) < at) low = middle;
       else high = middle - 1;
     }
-    const { url, base } = this.bases[low]!;
+    const { url, base } = this.bases[low] ?? { url: '', base: 0 };
     return { file: url, line: line ?? at - base };
   }
 

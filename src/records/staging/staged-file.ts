@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { literal } from '../sql/text.js';
 
 const BUFFER_BYTES = 2 ** 18;
+const LEAD_BYTES = 40;
 
 export function csvCell(text: string | undefined): string {
   return text === undefined ? '' : `"${text.replaceAll('"', '""')}"`;
@@ -23,22 +24,17 @@ export class StagedFile {
     this.separator = delimiter.charCodeAt(0);
   }
 
-  add(at: number, source: Buffer, start: number, end: number): void {
+  /** A `line` above 0 is written as a column after the place. */
+  add(at: number, source: Buffer, start: number, end: number, line = 0): void {
     const { buffer } = this;
     const length = end - start;
-    if (this.used + length + 20 > BUFFER_BYTES) this.flush();
-    let used = this.used + 1;
-    for (let power = 10; power <= at; power *= 10) used++;
-    for (let digit = used, rest = at; digit > this.used;) {
-      const tens = Math.floor(rest / 10);
-      buffer[--digit] = 48 + rest - tens * 10;
-      rest = tens;
-    }
-    buffer[used++] = this.separator;
+    if (this.used + length + LEAD_BYTES > BUFFER_BYTES) this.flush();
+    let used = this.writeNumber(at, this.used);
+    if (line > 0) used = this.writeNumber(line, used);
     if (length < 96) {
       // For a short row, a loop is quicker than the call into native code.
-      for (let from = start; from < end; from++) buffer[used++] = source[from]!;
-    } else if (length + 20 <= BUFFER_BYTES) used += source.copy(buffer, used, start, end);
+      for (let from = start; from < end; from++) buffer[used++] = source[from] ?? 0;
+    } else if (length + LEAD_BYTES <= BUFFER_BYTES) used += source.copy(buffer, used, start, end);
     else {
       appendFileSync(this.path, Buffer.concat([buffer.subarray(0, used), source.subarray(start, end)]));
       used = 0;
@@ -69,5 +65,17 @@ export class StagedFile {
       delim = ${literal(this.delimiter)}, quote = ${quote}, escape = ${quote}, new_line = '\\n',
       allow_quoted_nulls = ${quotes === 'empty is null'}, max_line_size = ${lineBytes},
       buffer_size = ${Math.max(2 ** 22, lineBytes * 2)})`;
+  }
+
+  private writeNumber(value: number, start: number): number {
+    let end = start + 1;
+    for (let power = 10; power <= value; power *= 10) end++;
+    for (let digit = end, rest = value; digit > start;) {
+      const tens = Math.floor(rest / 10);
+      this.buffer[--digit] = 48 + rest - tens * 10;
+      rest = tens;
+    }
+    this.buffer[end] = this.separator;
+    return end + 1;
   }
 }

@@ -1,0 +1,94 @@
+import { DrayageError } from '../../operations/errors.js';
+import type { ReaderOptions } from '../../operations/records.js';
+import { csvSource } from '../csv/source.js';
+import type { Database } from '../database.js';
+import { declaredFields, type Field, plainField } from '../fields.js';
+import { MAX_COLUMNS } from '../limits.js';
+import { excerpt } from '../problems.js';
+import { FieldQuery, type RowSource } from '../sql/field-query.js';
+import { ABSENT, asJson, type Typed } from '../sql/typed.js';
+import type { Staged } from '../staging/stage.js';
+import { jsonNames, jsonSource } from './json-source.js';
+import type { PlacedParquet } from './parquet-source.js';
+
+export interface Segment extends Staged {
+  parquet: PlacedParquet[];
+}
+
+export type Column = Typed & { name: string };
+
+async function fieldsOf(segment: Segment, options: ReaderOptions, database: Database): Promise<Field[]> {
+  const declared = declaredFields(options);
+  const found = options.mapping
+    ? []
+    : [
+        ...[...segment.csv.values()].flatMap(({ layout }) => layout.names.filter(Boolean)),
+        ...(segment.documents?.rows ? await jsonNames(segment.documents, database) : []),
+        ...segment.parquet.flatMap(({ columns }) => columns.map(({ name }) => name)),
+      ];
+  const names = [...new Set([...found, ...declared.map(({ name }) => name)])];
+  if (names.length > MAX_COLUMNS)
+    throw new DrayageError('LimitExceeded', `The source has more than ${MAX_COLUMNS} fields.`);
+  const folded = names.map((name) => name.toLowerCase());
+  const clash = names.find((name, index) => /^$|\0/.test(name) || folded.indexOf(name.toLowerCase()) !== index);
+  if (clash !== undefined) {
+    throw new DrayageError(
+      'InvalidColumnName',
+      `${excerpt(clash)} cannot name a column: it is empty, or differs from another only in letter case. Rename it with \`mapping\`.`,
+    );
+  }
+  return names.map((name) => declared.find((field) => field.name === name) ?? plainField(name));
+}
+
+async function sourcesOf(segment: Segment, fields: Field[], options: ReaderOptions): Promise<RowSource[]> {
+  const sources = [...segment.csv.values()]
+    .filter(({ file }) => file.rows > 0)
+    .map(({ layout, file }) => csvSource(layout, file, options));
+  if (segment.documents?.rows) sources.push(jsonSource(segment.documents, fields, options));
+  if (segment.parquet.length > 0) {
+    const { parquetSource } = await import('./parquet-source.js');
+    const bySchema = new Map<string, PlacedParquet[]>();
+    for (const file of segment.parquet) {
+      const schema = JSON.stringify(file.columns.map(({ name, type }) => [name, type.alias, type.toString()]));
+      bySchema.set(schema, [...(bySchema.get(schema) ?? []), file]);
+    }
+    sources.push(...[...bySchema.values()].map((files) => parquetSource(files, options)));
+  }
+  const empty = {
+    sql: 'SELECT 0::BIGINT AS _at, 0 AS _line LIMIT 0',
+    raw: "''",
+    style: {},
+    checks: [],
+    input: () => ABSENT,
+  };
+  return sources.length > 0 ? sources : [empty];
+}
+
+/** Every staged row, as `_at`, `_bad`, `_bad_line` and a column for each field. */
+export async function checkedQuery(
+  segment: Segment,
+  options: ReaderOptions,
+  database: Database,
+): Promise<{ sql: string; columns: Column[] }> {
+  const fields = await fieldsOf(segment, options, database);
+  const branches = (await sourcesOf(segment, fields, options)).map((source) => {
+    const query = new FieldQuery(source);
+    const isAbsent = (field: Field): boolean => field.steps.length === 0 && source.input(field) === ABSENT;
+    return { query, values: fields.map((field) => (isAbsent(field) ? undefined : query.field(field))) };
+  });
+  // Where files disagree on a field's type, JSON holds each value as it is.
+  const columns = fields.map(({ name }, index) => {
+    const [type = 'VARCHAR', other] = new Set(branches.flatMap(({ values }) => values[index]?.type ?? []));
+    return { name, sql: `f${index}`, type: other ? 'JSON' : type };
+  });
+  const selects = branches.map(({ query, values }) => {
+    const outputs = columns.map(({ sql, type }, index) => {
+      const value = values[index];
+      const absent = branches.length > 1 && type !== 'VARCHAR' ? 'NULL' : ABSENT.sql;
+      return `, ${!value ? absent : value.type === type ? value.sql : asJson(value)} AS ${sql}`;
+    });
+    return `SELECT _at, _bad, CASE WHEN _bad THEN ${query.badLine} END AS _bad_line${outputs.join('')}
+      FROM (SELECT *, ${query.isBad} AS _bad FROM (${query.sql}))`;
+  });
+  return { sql: selects.join(' UNION ALL '), columns };
+}
