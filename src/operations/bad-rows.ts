@@ -17,4 +17,3 @@ export function badRowsMessage(count: number, first: BadRow[], maxBadRows = 0): 
     'Mend the source, or raise maxBadRows to set bad rows aside in a rejects file.',
   ].join('\n');
 }
-

@@ -111,4 +111,3 @@ export function readerOptionsOf(input: ReaderOptions): ReaderOptions {
     Object.entries(input).filter(([name, value]) => name in readerFields && value !== undefined),
   );
 }
-

@@ -50,8 +50,7 @@ function steps(name: string, quoted?: string, bare?: string): Step[] {
     return [{ kind: 'default', value: bare === 'null' ? null : argument, bare: JSON_SCALAR.test(bare ?? '') }];
   }
   const plain = Object.hasOwn(PLAIN, name) ? PLAIN[name] : undefined;
- if (!plain && name !== 'rename')
-    throw new Error(`unknown rule "${name}"; the rules are ${KNOWN}`);
+  if (!plain && name !== 'rename') throw new Error(`unknown rule "${name}"; the rules are ${KNOWN}`);
   if (argument !== undefined) throw new Error(`${name} takes no argument`);
   return plain ? [plain] : [];
 }

@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { afterAll } from 'vitest';
-import { closeRecords, withPreparedItems, withRows } from '../../src/records/index.js';
+import { closeRecords, convertRows, surveyRows, withPreparedItems } from '../../src/records/index.js';
 
 afterAll(closeRecords);
 
@@ -55,14 +55,16 @@ export function load(files, options = {}, keys = keysOf()) {
   });
 }
 
-/** The rows of the files, as lines of JSON. */
-export function rowsOf(files, options = {}) {
-  return withRows([files].flat(), options, undefined, async ({ database, columns, counts, badRows, copyTo }) => {
-    const path = join(database.folder, 'out.jsonl');
-    await copyTo(path, { format: 'jsonl' });
-    const types = Object.fromEntries(columns.map(({ name, type }) => [name, type]));
-    return { lines: readLines(path), types, counts, bad: readLines(badRows.path).map((line) => JSON.parse(line)) };
+/** The rows of small files, as lines of JSON. */
+export async function rowsOf(files, options = {}) {
+  const [shapes] = await surveyRows([files].flat(), options);
+  let result;
+  await convertRows([files].flat(), options, { format: 'jsonl', shapes }, undefined, async (part) => {
+    const bad = readLines(part.badRows.path).map((line) => JSON.parse(line));
+    const types = Object.fromEntries(part.columns.map(({ name, type }) => [name, type]));
+    result = { lines: readLines(part.root), types, bad, counts: { rows: part.rows + bad.length } };
   });
+  return result;
 }
 
 /** An item of strings. */

@@ -43,7 +43,8 @@ function sameWidth(rows: HeadRow[], index: number): number {
   return rows.slice(index).filter(({ cells }) => cells.length === rows[index]?.cells.length).length;
 }
 
-function filled(row?: HeadRow): number { return (row?.cells ?? []).findLastIndex((cell) => cell.trim() !== '') + 1;
+function filled(row?: HeadRow): number {
+  return (row?.cells ?? []).findLastIndex((cell) => cell.trim() !== '') + 1;
 }
 
 function followsGap(rows: HeadRow[], index: number): boolean {
@@ -65,9 +66,7 @@ function headerIndex(rows: HeadRow[], wanted: WantedColumn[]): { index: number; 
   const count = (row?: HeadRow): number => wanted.filter(({ name }) => findName(row?.cells ?? [], name) >= 0).length;
   const byShape = rowAfterTitle(rows);
   // A data row may hold a wanted name by chance, so a header never stands right under a row as wide as itself.
-  const counts = rows.map((row, at) =>
-    followsGap(rows, at) || filled(rows[at - 1]) < filled(row) ? count(row) : 0,
-  );
+  const counts = rows.map((row, at) => (followsGap(rows, at) || filled(rows[at - 1]) < filled(row) ? count(row) : 0));
   const found = Math.max(0, ...counts);
   return { index: count(rows[byShape]) === found ? byShape : counts.indexOf(found), found };
 }
@@ -120,7 +119,7 @@ export function settleCsvLayout(
     const width = rows[index]?.cells.length ?? 0;
     // The header's names count most; then a header that splits at all, agrees with its rows and stands highest.
     const agreeing = width > 1 ? sameWidth(rows, index) : 0;
- const mostAgree = Number(agreeing * 2 > rows.length - index);
+    const mostAgree = Number(agreeing * 2 > rows.length - index);
     return { delimiter, rows, index, score: [found, Number(width > 1), mostAgree, -index, agreeing, width] };
   });
   const { delimiter, rows, index } = candidates.reduce((best, other) => {

@@ -16,6 +16,7 @@ export function csvSource({ names, delimiter }: CsvLayout, file: StagedFile, opt
     sql: `SELECT *, NULL::BIGINT AS _line FROM ${file.scan(columns, 'empty is null')}`,
     raw: `array_to_string(list_transform([${columns.join(', ')}], lambda c: ${cell}), ${separator})`,
     style: { decimalSeparator: options.decimalSeparator, semicolons: delimiter === ';' },
+    untyped: true,
     checks: unnamed.map((column) => ({
       when: `trim(${column}) <> ''`,
       reason: literal(

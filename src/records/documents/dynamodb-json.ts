@@ -19,16 +19,20 @@ function unwrapped(record: Value): Value {
 }
 
 function isItem(item: Value | undefined): boolean {
- return item instanceof Map && item.size > 0 && [...item.values()].every((value) => TYPES.has(onlyEntry(value)[0] ?? ''));
+  return (
+    item instanceof Map && item.size > 0 && [...item.values()].every((value) => TYPES.has(onlyEntry(value)[0] ?? ''))
+  );
 }
 
 export function looksLikeDynamoDbJson(record: Value): boolean {
- return isItem(unwrapped(record)) || (record instanceof Map && isItem(record.get('Item')));
+  return isItem(unwrapped(record)) || (record instanceof Map && isItem(record.get('Item')));
 }
 
 /** What stands beside `Item`, such as a condition, would otherwise be lost. */
 export function besideItem(record: Row): RowProblem {
- return new RowProblem(`the row has ${listOf([...record.keys()].filter((name) => name !== 'Item'))} beside Item, and only Item is read`);
+  return new RowProblem(
+    `the row has ${listOf([...record.keys()].filter((name) => name !== 'Item'))} beside Item, and only Item is read`,
+  );
 }
 
 function member(type: string, value: Value): SetMember {
@@ -57,9 +61,10 @@ function fromTyped(typed: Value): Value {
 }
 
 export function rowOfDynamoDbJson(record: Value): Row {
-  if (record instanceof Map && record.size > 1 && !isItem(record) && isItem(record.get('Item'))) throw besideItem(record);
- const row: Row = new Map();
- for (const [name, typed] of asRow(unwrapped(record)))
+  if (record instanceof Map && record.size > 1 && !isItem(record) && isItem(record.get('Item')))
+    throw besideItem(record);
+  const row: Row = new Map();
+  for (const [name, typed] of asRow(unwrapped(record)))
     row.set(
       name,
       inColumn(name, () => fromTyped(typed)),
@@ -69,7 +74,7 @@ export function rowOfDynamoDbJson(record: Value): Row {
 
 /** Two digits to a byte, in their worst alignment, and a byte for the exponent. */
 export function numberBytes(digits: string, negative: boolean): number {
- return 2 + (digits.length >> 1) + Number(negative);
+  return 2 + (digits.length >> 1) + Number(negative);
 }
 
 /** Builds DynamoDB JSON, counting bytes as DynamoDB does and refusing what it would refuse. */

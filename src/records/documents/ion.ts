@@ -73,7 +73,7 @@ function recordOf(text: string, line: number): TypedRecord {
         const outer = asRow(read(reader, record, 0));
         if (reader.next()) throw new RowProblem('the Ion holds more than one value');
         const item = outer.get('Item');
- if (item instanceof Map && outer.size > 1) throw besideItem(outer);
+        if (item instanceof Map && outer.size > 1) throw besideItem(outer);
         if (!(item instanceof Map) || text.includes('\n'))
           record.irregularity ??= 'its items are not one {Item:...} to a line';
         return item instanceof Map ? item : outer;

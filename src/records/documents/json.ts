@@ -18,7 +18,8 @@ function untagged(map: Row): Value {
   const type = name.slice(TAG.length);
   if (type === 'B' && typeof value === 'string') return binaryOf(value);
   if (!Array.isArray(value)) return map;
-  if (type === 'M' && typeof value[0] === 'string' && value.length === 2) return new Map([[value[0], value[1] ?? null]]);
+  if (type === 'M' && typeof value[0] === 'string' && value.length === 2)
+    return new Map([[value[0], value[1] ?? null]]);
   if (type === 'NS' && value.every((member) => member instanceof ExactNumber)) return new ValueSet(type, value);
   if (!value.every((member) => typeof member === 'string')) return map;
   return type === 'SS' ? new ValueSet(type, value) : type === 'BS' ? new ValueSet(type, value.map(binaryOf)) : map;

@@ -6,7 +6,7 @@ import { asText, isNumeric, shown, type Typed } from '../sql/typed.js';
 import type { ItemField } from './plan.js';
 
 interface Attribute {
- field: ItemField;
+  field: ItemField;
   value: Typed;
   /** Arguments of concat that give `,"name":{"S":"value"}`, or nothing. */
   pieces: string[];
@@ -18,7 +18,10 @@ function asAttribute(query: FieldQuery, field: ItemField): Attribute {
   let value = query.add({ type: 'VARCHAR', sql: asText(cast) }, [cast]);
   const wrapped = (open: string, text: string, close: string, valueBytes: string): Attribute => {
     const present = (piece: string): string => `CASE WHEN ${value.sql} IS NOT NULL THEN ${literal(piece)} END`;
-    return { field, value, valueBytes,
+    return {
+      field,
+      value,
+      valueBytes,
       pieces: [present(`,${JSON.stringify(field.name)}:{${open}`), text, present(`${close}}`)],
     };
   };
@@ -35,7 +38,7 @@ function asAttribute(query: FieldQuery, field: ItemField): Attribute {
 }
 
 function checkKey(query: FieldQuery, { field, value, valueBytes }: Attribute): void {
- const { key, source: column } = field;
+  const { key, source: column } = field;
   if (!key) return;
   const subject = key.primary ? 'the key' : "an index's key";
   if (key.primary) query.checks.push({ when: `${value.sql} IS NULL`, column, reason: "'the key is missing'" });

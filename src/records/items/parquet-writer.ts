@@ -79,13 +79,13 @@ export class ParquetItems {
   /** Says whether the attribute has a column. */
   private note(name: string, value: Value): boolean {
     let column = this.columns.get(name);
- if (!column) {
+    if (!column) {
       if (this.columns.size >= MAX_COLUMNS || this.taken.has(name.toLowerCase()) || name.includes('\0')) return false;
       this.taken.add(name.toLowerCase());
       column = { name, types: new Set(), wholeDigits: 0, decimalPlaces: 0 };
- this.columns.set(name, column);
+      this.columns.set(name, column);
     }
-    
+
     column.types.add(typeOf(value));
     if (value instanceof ExactNumber) {
       const { digits, magnitude } = value.parts();

@@ -3,7 +3,7 @@ import type { Database } from '../database.js';
 import { parquetOptions } from '../documents/parquet.js';
 import { AS_LINES, identifier, literal } from '../sql/text.js';
 import { asJson, asText } from '../sql/typed.js';
-import type { Column } from './checked-query.js';
+import type { Column } from './branches.js';
 
 export interface CopyOptions {
   format: 'parquet' | 'csv' | 'jsonl';
@@ -24,7 +24,7 @@ export interface Copied {
 }
 
 /** The column in its true DuckDB type. A number too long for any is text. */
-export function stored({ name, sql, type }: Column): string {
+function stored({ name, sql, type }: Column): string {
   return `${type === 'JSON' ? `nullif(${sql}, 'null')::JSON` : sql} AS ${identifier(name)}`;
 }
 

@@ -18,7 +18,7 @@ const STRING_OR_FRAGILE_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d(?:[\d.]{15,}(?:[
 const VALID_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
 function inNumber(byte = 0): boolean {
- return (byte >= 48 && byte <= 57) || byte === 46;
+  return (byte >= 48 && byte <= 57) || byte === 46;
 }
 
 /** A run of 16 digits covers one byte in every 16, so only those are looked at until one is a digit. */

@@ -43,7 +43,7 @@ export function parquetSource(files: PlacedParquet[], { decimalSeparator }: Read
       const [name, ...rest] = columns.some((column) => column.name === source) ? [source] : path;
       const index = columns.findIndex((column) => column.name === name);
       const column = columns[index];
- return column ? descend(`c${index}`, column.type, rest) : ABSENT;
+      return column ? descend(`c${index}`, column.type, rest) : ABSENT;
     },
   };
 }

@@ -7,7 +7,7 @@ import { wantedColumns } from '../fields.js';
 import { withScratchFolder } from '../scratch.js';
 import { Stage, stagedFiles } from '../staging/stage.js';
 import type { SourceFile } from '../types.js';
-import type { Segment } from './checked-query.js';
+import type { Segment } from './branches.js';
 import { JSON_DELIMITER, stageJson } from './json-source.js';
 import type { PlacedParquet } from './parquet-source.js';
 

@@ -18,6 +18,8 @@ export interface RowSource {
   /** The row's text, for a rejects file. */
   raw: string;
   style: NumberStyle;
+  /** Whether values are text only because the format has no types. */
+  untyped?: boolean;
   checks: Check[];
   input(field: Field): Typed;
 }
@@ -63,10 +65,10 @@ export class FieldQuery {
   /** Applies a field's steps. A failed cast gives NULL and a check that names it. */
   field(field: Field): Typed {
     const start = this.add(this.source.input(field));
-    return field.steps.reduce((input, step) => this.step(field, step, input, this.source.style), start);
+    return field.steps.reduce((input, step) => this.step(field, step, input), start);
   }
 
-  private step(field: Field, step: Step, input: Typed, style: NumberStyle): Typed {
+  step(field: Field, step: Step, input: Typed, style = this.source.style): Typed {
     if (step.kind === 'default') {
       const { text, recast } = defaulted(step, input);
       const filled = this.add(text, [input]);

@@ -6,7 +6,7 @@ import { declaredFields, type Field, plainField } from '../fields.js';
 import { MAX_COLUMNS } from '../limits.js';
 import { excerpt } from '../problems.js';
 import { FieldQuery, type RowSource } from '../sql/field-query.js';
-import { ABSENT, asJson, type Typed } from '../sql/typed.js';
+import { ABSENT, type Typed } from '../sql/typed.js';
 import type { Staged } from '../staging/stage.js';
 import { jsonNames, jsonSource } from './json-source.js';
 import type { PlacedParquet } from './parquet-source.js';
@@ -16,6 +16,13 @@ export interface Segment extends Staged {
 }
 
 export type Column = Typed & { name: string };
+
+/** The rows of one layout. */
+export interface Branch {
+  query: FieldQuery;
+  /** `origin` says who chose the type: a cast, the typed source, or nobody (`text` from CSV, or an `absent` field). */
+  columns: (Column & { field: Field; origin: 'declared' | 'source' | 'text' | 'absent' })[];
+}
 
 async function fieldsOf(segment: Segment, options: ReaderOptions, database: Database): Promise<Field[]> {
   const declared = declaredFields(options);
@@ -64,31 +71,18 @@ async function sourcesOf(segment: Segment, fields: Field[], options: ReaderOptio
   return sources.length > 0 ? sources : [empty];
 }
 
-/** Every staged row, as `_at`, `_bad`, `_bad_line` and a column for each field. */
-export async function checkedQuery(
-  segment: Segment,
-  options: ReaderOptions,
-  database: Database,
-): Promise<{ sql: string; columns: Column[] }> {
+export async function branchesOf(segment: Segment, options: ReaderOptions, database: Database): Promise<Branch[]> {
   const fields = await fieldsOf(segment, options, database);
-  const branches = (await sourcesOf(segment, fields, options)).map((source) => {
+  return (await sourcesOf(segment, fields, options)).map((source) => {
     const query = new FieldQuery(source);
-    const isAbsent = (field: Field): boolean => field.steps.length === 0 && source.input(field) === ABSENT;
-    return { query, values: fields.map((field) => (isAbsent(field) ? undefined : query.field(field))) };
+    const originOf = (field: Field): Branch['columns'][number]['origin'] => {
+      if (source.input(field) === ABSENT && field.steps.length === 0) return 'absent';
+      if (field.steps.some(({ kind }) => !/^(default|trim|lowercase|uppercase)$/.test(kind))) return 'declared';
+      return source.untyped ? 'text' : 'source';
+    };
+    return {
+      query,
+      columns: fields.map((field) => ({ ...query.field(field), name: field.name, field, origin: originOf(field) })),
+    };
   });
-  // Where files disagree on a field's type, JSON holds each value as it is.
-  const columns = fields.map(({ name }, index) => {
-    const [type = 'VARCHAR', other] = new Set(branches.flatMap(({ values }) => values[index]?.type ?? []));
-    return { name, sql: `f${index}`, type: other ? 'JSON' : type };
-  });
-  const selects = branches.map(({ query, values }) => {
-    const outputs = columns.map(({ sql, type }, index) => {
-      const value = values[index];
-      const absent = branches.length > 1 && type !== 'VARCHAR' ? 'NULL' : ABSENT.sql;
-      return `, ${!value ? absent : value.type === type ? value.sql : asJson(value)} AS ${sql}`;
-    });
-    return `SELECT _at, _bad, CASE WHEN _bad THEN ${query.badLine} END AS _bad_line${outputs.join('')}
-      FROM (SELECT *, ${query.isBad} AS _bad FROM (${query.sql}))`;
-  });
-  return { sql: selects.join(' UNION ALL '), columns };
 }

@@ -1,0 +1,100 @@
+import type { ReaderOptions } from '../../operations/records.js';
+import type { Database } from '../database.js';
+import { readingParquet } from '../documents/parquet.js';
+import { AS_LINES, literal } from '../sql/text.js';
+import { BadRowFile, rejectsQuery } from '../staging/bad-rows.js';
+import { forEachLine } from '../staging/lines.js';
+import { type Stage, stagedFiles } from '../staging/stage.js';
+import type { BadRows, SourceFile } from '../types.js';
+import { type Branch, branchesOf, type Segment } from './branches.js';
+import { requireCount } from './copy.js';
+import { forEachSegment } from './segments.js';
+
+const STRETCH_BYTES = 48 * 2 ** 20;
+
+/** Consecutive rows of a source, staged for DuckDB. No query has run yet, so casts and checks can still be added. */
+export class Stretch {
+  constructor(
+    readonly database: Database,
+    /** One for each layout, and never none. All have the same column names. */
+    readonly branches: Branch[],
+    private readonly segment: Segment,
+    private readonly stage: Stage,
+  ) {}
+
+  /** Good and bad. */
+  get rows(): number {
+    return this.files.reduce((sum, { rows }) => sum + rows, 0);
+  }
+
+  get bytesPerRow(): number {
+    return this.files.reduce((widest, { bytes, rows }) => Math.max(widest, bytes / (rows || 1)), 1);
+  }
+
+  /** A path for a scratch file or folder, which lasts until the whole reading ends. */
+  newPath(): string {
+    return this.stage.newPath();
+  }
+
+  /** A subquery of the good rows, in source order. `select` gives a branch's select list, which may use `_at`. */
+  goodRows(select: (branch: Branch) => string): string {
+    const selects = this.branches.map((branch) => {
+      const list = select(branch);
+      return `SELECT _at AS _order, ${list} FROM (${branch.query.sql}) WHERE NOT ${branch.query.isBad}`;
+    });
+    return `(SELECT * EXCLUDE (_order) FROM (${selects.join(' UNION ALL ')})${selects.length > 1 ? ' ORDER BY _order' : ''})`;
+  }
+
+  /** Accounts for every row that is not among the `goodCount`. Only a shortfall costs a second pass. */
+  async badRows(goodCount: number): Promise<BadRows> {
+    const file = new BadRowFile(this.stage);
+    const short = goodCount + (this.segment.rejects?.rows ?? 0) < this.rows;
+    const failed = this.branches.map(
+      ({ query }) => `SELECT _at, ${query.badLine} AS line FROM (${query.sql}) WHERE ${query.isBad}`,
+    );
+    const queries = [...(short ? failed : []), ...rejectsQuery(this.segment)];
+    if (queries.length > 0) {
+      const path = this.newPath();
+      await this.database.run(
+        `COPY (SELECT line FROM (${queries.join(' UNION ALL ')}) ORDER BY _at) TO ${literal(path)} (${AS_LINES})`,
+      );
+      await forEachLine(path, 0, undefined, (bytes, start, end) => file.add(bytes.toString('utf8', start, end)));
+    }
+    const badRows = file.finish();
+    requireCount(goodCount + badRows.count, this.rows);
+    return badRows;
+  }
+
+  private get files(): { rows: number; bytes: number }[] {
+    return [...stagedFiles(this.segment), ...this.segment.parquet];
+  }
+}
+
+/** DuckDB meets a damaged Parquet page only when it reads the rows. */
+function blamingParquet(database: Database, { parquet }: Segment): Database {
+  const [first, last] = [parquet[0]?.url, parquet.at(-1)?.url];
+  if (!first) return database;
+  const url = first === last ? first : `A file from ${first} to ${last}`;
+  return {
+    ...database,
+    run: (sql) => readingParquet(url, () => database.run(sql)),
+    all: (sql) => readingParquet(url, () => database.all(sql)),
+  };
+}
+
+/**
+ * Reads files of any size a stretch at a time, in source order. The next stretch is fetched while `use` works on this
+ * one. There is always at least one.
+ */
+export function readRows<T>(
+  files: SourceFile[],
+  options: ReaderOptions,
+  signal: AbortSignal | undefined,
+  use: (stretch: Stretch) => Promise<T>,
+  stretchBytes = STRETCH_BYTES,
+): Promise<T[]> {
+  return forEachSegment(files, options, stretchBytes, signal, async (segment, { stage, database }) => {
+    const branches = await branchesOf(segment, options, database);
+    return use(new Stretch(blamingParquet(database, segment), branches, segment, stage));
+  });
+}
