@@ -1,7 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import type { DataConverter } from '@temporalio/common';
 import { NativeConnection, Worker, type WorkerOptions as TemporalWorkerOptions } from '@temporalio/worker';
-import { type ActivitiesOptions, createActivities } from './activities/index.js';
+import { type ActivitiesOptions, clearScratchCache, createActivities } from './activities/index.js';
 import { loadConfig } from './connections/config.js';
 import { type TemporalOptions, temporalSettings, temporalUnreachable } from './connections/temporal.js';
 import { heavyQueueOf } from './operations/protocol.js';
@@ -64,7 +64,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<DrayageW
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
   };
   const stopped = Promise.allSettled(workers.map((worker) => worker.run().finally(shutDown))).then(async (ends) => {
-    await connection.close();
+    await Promise.all([connection.close(), clearScratchCache()]);
     for (const end of ends) if (end.status === 'rejected') throw end.reason;
   });
   return {

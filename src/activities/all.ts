@@ -5,6 +5,7 @@ import * as http from './http/index.js';
 import * as jobs from './jobs/index.js';
 import * as mapping from './mapping/index.js';
 import * as pipelines from './pipelines/index.js';
+import * as records from './records/index.js';
 import * as redshift from './redshift/index.js';
 import * as runtime from './runtime/index.js';
 import * as s3 from './s3/index.js';
@@ -14,6 +15,7 @@ import { snapshotPrefix } from './sensors/snapshot-prefix.js';
 export const activities = {
   ...runtime,
   snapshotPrefix,
+  ...records,
   ...dynamodb,
   ...mapping,
   ...s3,

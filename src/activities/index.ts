@@ -2,11 +2,15 @@ import { type ConfigInput, loadConfig } from '../connections/config.js';
 import { Connections } from '../connections/connections.js';
 import { checkInput, isOperationName } from '../operations/catalogue.js';
 import { ACTIVITY_PREFIX } from '../operations/protocol.js';
+import { closeRecords, sweepScratch } from '../records/index.js';
 import { activities } from './all.js';
 import type { ActivityContext, Registered } from './runtime/context.js';
 import { wrapActivity } from './runtime/wrap.js';
 
 export type { ConfigInput };
+
+/** Frees the scratch disk that activities use as a cache. It is also freed when the process exits. */
+export const clearScratchCache = closeRecords;
 
 export type ActivitiesOptions = Registered & {
   /** A config, or the path of its file. Default: `DRAYAGE_CONFIG`, else `drayage.config.yaml` if it exists. */
@@ -20,7 +24,7 @@ export type ActivityMap = Record<`drayage.${string}`, (input: unknown) => Promis
 /** Drayage's activities, to spread into the `activities` of a worker of your own. */
 export function createActivities(options: ActivitiesOptions = {}): ActivityMap {
   const { config: given, hasHeavyQueue = false, ...registered } = options;
-  const resources = loadConfig(given).then((config) => {
+  const resources = Promise.all([loadConfig(given), sweepScratch()]).then(([config]) => {
     return { config, connections: new Connections(config), registered, hasHeavyQueue };
   });
   return Object.fromEntries(

@@ -15,8 +15,11 @@ export type AwsClientSettings = Pick<STSClientConfig, 'credentials' | 'requestHa
   endpoint?: string | undefined;
 };
 
-async function agentsFor(aws: AwsConnection, secrets: Secrets): Promise<Record<string, HttpAgent>> {
-  const caBundle = aws.caBundle ?? process.env.AWS_CA_BUNDLE;
+export async function agentsFor(
+  aws: Pick<AwsConnection, 'caBundle' | 'verifyTls' | 'proxy'>,
+  secrets: Secrets,
+): Promise<Record<string, HttpAgent>> {
+  const { caBundle } = aws;
   const pool = { keepAlive: true, maxSockets: MAX_SOCKETS };
   const tls = { rejectUnauthorized: aws.verifyTls, ...(caBundle && { ca: await readTextFile(caBundle) }) };
   if (!aws.proxy) return { httpAgent: new HttpAgent(pool), httpsAgent: new HttpsAgent({ ...pool, ...tls }) };
@@ -36,7 +39,7 @@ export async function awsClientSettings(aws: AwsConnection, secrets: Secrets): P
     profile,
     endpoint,
     requestHandler: {
-      ...(await agentsFor(aws, secrets)),
+      ...(await agentsFor({ ...aws, caBundle: aws.caBundle ?? process.env.AWS_CA_BUNDLE }, secrets)),
       connectionTimeout: toMs(aws.connectTimeout),
       socketTimeout: toMs(aws.readTimeout),
     },
@@ -55,4 +58,9 @@ export async function awsClientSettings(aws: AwsConnection, secrets: Secrets): P
   const ExternalId = externalId && (await secrets.resolve(externalId));
   const params = { RoleArn: roleArn, RoleSessionName: 'drayage', ExternalId };
   return { ...settings, credentials: fromTemporaryCredentials({ masterCredentials, clientConfig, params }) };
+}
+
+/** Whether a service (as named in `AWS_ENDPOINT_URL_<service>`) is reached somewhere other than at AWS's own address. */
+export function hasOwnEndpoint(aws: AwsConnection, service: string): boolean {
+  return Boolean(aws.endpoint || process.env[`AWS_ENDPOINT_URL_${service}`] || process.env.AWS_ENDPOINT_URL);
 }

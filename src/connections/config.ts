@@ -7,7 +7,7 @@ import { validate } from '../operations/validate.js';
 import { parseYaml } from '../operations/yaml.js';
 import { awsConnectionSchema } from './aws-schema.js';
 import { googleConnectionSchema } from './google-schema.js';
-import { httpConnectionSchema } from './http-schema.js';
+import { httpConfigFields, httpConnectionSchema } from './http-schema.js';
 import { pipelineConfigFields } from './pipeline-schema.js';
 import { programConfigFields } from './program-schema.js';
 import { redshiftConnectionSchema } from './redshift-schema.js';
@@ -34,6 +34,7 @@ const configSchema = z.strictObject({
       cachedWorkflows: z.int().min(2).default(300),
     })
     .prefault({}),
+  ...httpConfigFields,
   ...programConfigFields,
   ...pipelineConfigFields,
 });

@@ -36,6 +36,10 @@ export const staging = folder
     "A folder for the run's temporary objects. Default: the config's, else `.drayage/` in the source's bucket.",
   );
 
+export const rejects = folder
+  .optional()
+  .describe("A folder for the rows that `maxBadRows` sets aside. Default: `.drayage/rejects/` in the source's bucket.");
+
 /** How a folder or a prefix picks its objects. */
 export const selectionFields = {
   match: z.string().min(1).optional().describe('A glob that narrows a folder. `*` stays in one level, `**` crosses.'),

@@ -37,6 +37,19 @@ export interface Plan {
   [finding: string]: unknown;
 }
 
+/** The cap that a run starts with, and why. */
+export interface RateRule {
+  /** Absent for no cap. */
+  perSecond?: number | undefined;
+  unit: string;
+  reason: string;
+}
+
+export function describeRate({ perSecond, unit, reason }: RateRule, current = perSecond): string {
+  const cap = current === undefined ? 'no cap' : `at most ${current} ${unit} a second`;
+  return `${cap}: ${current === perSecond ? reason : 'changed during the run'}`;
+}
+
 export type Counts = Record<string, number>;
 
 /** The work that a fan-out hands to one activity call. */

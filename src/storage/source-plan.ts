@@ -17,6 +17,11 @@ import { compareKeys } from './store.js';
 // Two keys of 1 KB for each shard keep a plan within a quarter of Temporal's payload limit.
 const MAX_SHARDS = 200;
 
+export interface PlannedSelection extends Selection {
+  /** Leaves out more keys. Planning and reading must give the same one. */
+  skip?: (key: string) => boolean;
+}
+
 /** A run of consecutive objects of a source. History holds these, never the keys between their ends. */
 export interface KeyRange {
   after?: Position | undefined;
@@ -65,7 +70,7 @@ function matchesNothing({ source, match }: Selection): DrayageError {
 
 /** Lists a source once, in flat memory, and cuts it into shards. */
 export async function planSource(
-  selection: Selection,
+  selection: PlannedSelection,
   options: PlanOptions,
   context: StoreContext,
 ): Promise<SourcePlan> {
@@ -76,6 +81,7 @@ export async function planSource(
   };
   for await (const page of listSource(selection, context, { skipped: options.skipped, missing })) {
     for (const object of page) {
+      if (selection.skip?.(object.key)) continue;
       options.visit?.(object);
       const open = shards.at(-1);
       if (open && open.objectCount < shardObjects && open.bytes + object.size <= shardBytes) {
@@ -97,7 +103,7 @@ export async function planSource(
 
 /** Lists what a range holds now, in pages, whether or not it has changed. `after` resumes inside it. */
 export async function* listRange(
-  selection: Selection,
+  selection: PlannedSelection,
   range: KeyRange,
   context: StoreContext,
   after = range.after,
@@ -105,8 +111,9 @@ export async function* listRange(
   const [lastSource, lastKey] = range.last;
   const sideOfEnd = ({ sourceIndex, key }: ListedObject): number =>
     sourceIndex - lastSource || compareKeys(key, lastKey);
-  for await (const page of listSource(selection, context, { after, through: lastSource })) {
-    const final = page.at(-1);
+  for await (const listed of listSource(selection, context, { after, through: lastSource })) {
+    const final = listed.at(-1);
+    const page = listed.filter(({ key }) => !selection.skip?.(key));
     if (final && sideOfEnd(final) >= 0) return yield page.filter((object) => sideOfEnd(object) <= 0);
     yield page;
   }
@@ -121,7 +128,11 @@ export function sourceChanged(where: string): DrayageError {
 }
 
 /** The objects of a range, exactly as they were planned. */
-export async function objectsOf(selection: Selection, range: KeyRange, context: StoreContext): Promise<ListedObject[]> {
+export async function objectsOf(
+  selection: PlannedSelection,
+  range: KeyRange,
+  context: StoreContext,
+): Promise<ListedObject[]> {
   const objects: ListedObject[] = [];
   for await (const page of listRange(selection, range, context)) objects.push(...page);
   if (combineDigests(objects.map((object) => rangeOf(object).digest)) !== combineDigests([range.digest])) {

@@ -26,6 +26,8 @@ interface Steps<Name extends OperationName> {
   run: (input: Checked<Name>, run: Run, label: string) => Promise<Result<Name>>;
   /** Makes the checks that `run` begins with, changes nothing, and says what `run` would do. */
   plan?: (input: Checked<Name>, run: Run) => Promise<Plan>;
+  /** Whether an Update may change `run.rate`. */
+  adjustableRate?: boolean;
 }
 
 const planners = new Map<string, (input: never, run: Run) => Promise<Plan>>();
@@ -35,8 +37,10 @@ async function operate<Outcome extends object>(
   operation: string,
   given: unknown,
   body: (input: never, run: Run, label: string) => Promise<Outcome>,
+  adjustableRate = false,
 ): Promise<Outcome> {
   const run = new Run();
+  if (adjustableRate) run.acceptRateChanges();
   setHandler(defineQuery<Progress>(PROGRESS_QUERY), () => run.progress);
   const cleanUp = async (): Promise<void> => {
     const reached = run.progress;
@@ -72,7 +76,7 @@ function named<Workflow extends object>(name: string, workflow: Workflow): Workf
 
 export function defineWorkflow<Name extends OperationName>(name: Name, steps: Steps<Name>): OperationWorkflow<Name> {
   if (steps.plan) planners.set(name, steps.plan);
-  return named(name, (input: Input<Name>) => operate(name, input, steps.run));
+  return named(name, (input: Input<Name>) => operate(name, input, steps.run, steps.adjustableRate));
 }
 
 /** The workflow of an operation that is a single activity. */

@@ -1,6 +1,13 @@
 import { CancellationScope, condition, sleep } from '@temporalio/workflow';
 import type { ActivityInput, ActivityResult, SliceName } from '../../activities/all.js';
-import type { Counts, Progress, Slice, SliceResult } from '../../operations/protocol.js';
+import {
+  type Counts,
+  describeRate,
+  type Progress,
+  type RateRule,
+  type Slice,
+  type SliceResult,
+} from '../../operations/protocol.js';
 import { callByName, RETRY } from './call.js';
 import { defineLoop } from './loop.js';
 import type { Run } from './run.js';
@@ -19,8 +26,8 @@ export interface FanOut<Shared = unknown, Shard = unknown> {
   progress: Omit<Progress, 'done'> & { counted: string };
   /** How many slices run at once, over all workers. */
   window?: number;
-  /** Whether the slices share the run's rate cap. */
-  rated?: boolean;
+  /** Given if the slices share the run's rate cap: the rule that set it. Progress then says which cap applies. */
+  rated?: RateRule;
   maxAttempts?: number | undefined;
   /** How many of the slices' outputs to keep. Default: all. */
   maxOutputs?: number;
@@ -55,7 +62,10 @@ const loop = defineLoop<State, FanOutResult<unknown>>('fan-out', async (state, h
 
   const waiting = (): number => begun.length + job.shards.length - state.nextShard;
   const rate = (): number | undefined => (job.rated ? host.rate : undefined);
-  const report = (): void => host.report({ ...progress, done: counts[counted] ?? 0 });
+  const report = (): void => {
+    const note = job.rated ? describeRate(job.rated, host.rate) : progress.note;
+    host.report({ ...progress, note, done: counts[counted] ?? 0 });
+  };
 
   const runSlice = async ({ shardIndex, cursor }: Pending, share: number | undefined): Promise<void> => {
     // Early slices are short, so that progress shows soon.

@@ -29,10 +29,12 @@ const OWNER_RETRY: ActivityOptions = { retry: { ...RETRY, maximumAttempts: 5 } }
 /** Replaces the janitor's list. An empty list dismisses it. */
 const setCleanups = defineSignal<[Cleanup[]]>('setCleanups');
 
-interface JanitorState {
+export interface JanitorState {
   owner: { workflowId: string; firstRunId: string };
   cleanups: Cleanup[];
   ownerClosed?: boolean;
+  /** An activity started it, so no close signal will come, and it has only its timer. */
+  unparented?: boolean;
 }
 
 /** Runs cleanups in order, each to its end. False if history grew too long first. */
@@ -149,7 +151,9 @@ export async function drayageJanitor(state: JanitorState): Promise<void> {
   await CancellationScope.nonCancellable(async () => {
     await keepTrying(async () => {
       if (state.ownerClosed) return true;
-      if (!woken) await condition(() => woken || dismissed(), FALLBACK_CHECK_MS);
+      const age = Date.now() - workflowInfo().startTime.getTime();
+      const waitMs = state.unparented ? backoffMs(age, 2 * LONGEST_WAIT_MS) : FALLBACK_CHECK_MS;
+      if (!woken) await condition(() => woken || dismissed(), waitMs);
       if (dismissed()) return true;
       // A reset also closes a run and cancels its children, and then the work goes on.
       state.ownerClosed = await call('hasRunClosed', state.owner, 'Confirm that the run has ended');

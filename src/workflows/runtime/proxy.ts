@@ -1,9 +1,12 @@
 import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
-import type { ActivityOperationName, Input, Result } from '../../operations/catalogue.js';
+import type { Activities } from '../../activities/all.js';
+import type { Input, OperationName, Result } from '../../operations/catalogue.js';
 import { ACTIVITY_PREFIX } from '../../operations/protocol.js';
 import { ACTIVITY_DEFAULTS } from './call.js';
 
-export type DrayageActivities = { [Name in ActivityOperationName]: (input: Input<Name>) => Promise<Result<Name>> };
+export type DrayageActivities = {
+  [Name in OperationName & keyof Activities]: (input: Input<Name>) => Promise<Result<Name>>;
+};
 
 /** Drayage's single-step operations, typed, to call from your own workflows. Start the others with `executeChild`. */
 export function proxyDrayageActivities(options: ActivityOptions = {}): DrayageActivities {

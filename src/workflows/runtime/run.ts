@@ -1,7 +1,8 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex } from '@noble/hashes/utils.js';
-import { log, setCurrentDetails, workflowInfo } from '@temporalio/workflow';
-import { describeProgress, type Progress } from '../../operations/protocol.js';
+import { defineUpdate, log, setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow';
+import { describeProgress, type Progress, SET_RATE_UPDATE } from '../../operations/protocol.js';
+import { failure } from './failure.js';
 import { Janitor } from './janitor.js';
 
 /** What the worker that took a run's first step says about its deployment. It is recorded, so replay sees the same. */
@@ -18,6 +19,17 @@ export class Run {
   /** The cap that fan-outs share, in units a second. */
   rate: number | undefined;
   deployment: Deployment = { heavyQueue: workflowInfo().taskQueue };
+
+  /** Lets an Update change `rate`. */
+  acceptRateChanges(): void {
+    setHandler(defineUpdate<void, [number]>(SET_RATE_UPDATE), (rate) => void (this.rate = rate), {
+      description: 'Changes the most write units that the run spends in a second.',
+      validator(rate) {
+        if (!(Number.isFinite(rate) && rate >= 1))
+          throw failure('InvalidInput', 'The rate must be a number from 1 up.');
+      },
+    });
+  }
 
   report(progress: Progress): void {
     this.progress = progress;

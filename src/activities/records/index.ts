@@ -1,0 +1,1 @@
+export { planRecords } from './source-files.js';
