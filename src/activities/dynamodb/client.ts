@@ -1,5 +1,5 @@
 import { DescribeTableCommand, DynamoDBClient, type TableDescription } from '@aws-sdk/client-dynamodb';
-import { explaining, ignoring, type PermanentErrors } from '../../connections/aws-errors.js';
+import { errorCode, explaining, ignoring, type PermanentErrors } from '../../connections/aws-errors.js';
 import type { ActivityContext } from '../runtime/context.js';
 
 export interface TableRef {
@@ -30,4 +30,10 @@ export async function describeTable(ref: TableRef, context: ActivityContext): Pr
     .catch(ignoring('ResourceNotFoundException'))
     .catch(explainingDynamoDb(`describe table ${ref.table}`));
   return described?.Table;
+}
+
+const THROTTLING = new Set(['ProvisionedThroughputExceededException', 'ThrottlingException', 'RequestLimitExceeded']);
+
+export function isThrottling(error: unknown): boolean {
+  return THROTTLING.has(errorCode(error));
 }
