@@ -54,7 +54,9 @@ export const mappingRules = z
   });
 
 /** One ASCII character. A tab is hard to type in a shell, so `\t` and `tab` stand for it. */
-export const csvCharacter = z.string().regex(/^([\t -~]|\\t|tab)$/, 'must be one ASCII character, or "tab"');
+export const csvCharacter = z
+  .string()
+  .regex(/^((?![\r\n])\p{ASCII}|\\t|tab)$/u, 'must be one ASCII character, or "tab"');
 
 export const rowsPath = z
   .string()

@@ -17,7 +17,7 @@ export interface Content {
   /** The first chunk, which `chunks` yields too. */
   head: Buffer;
   chunks: AsyncIterable<Buffer>;
-  /** How much of the stored file has been read, from 0 to 1. */
+  /** About how much of the stored file has been read. It is 1 only at the last chunk. */
   fractionRead(): number;
 }
 
@@ -27,19 +27,29 @@ export interface Text extends Content {
   conversion?: string;
 }
 
-async function* gathered(source: AsyncIterable<Buffer>, bytes: number): AsyncGenerator<Buffer> {
+/** Cuts at fixed places, however the bytes arrived, so that a file always falls into the same stretches. */
+async function* inChunks(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let pieces: Buffer[] = [];
   let length = 0;
-  for await (const piece of source) {
+  for await (let piece of source) {
+    while (length + piece.length >= CHUNK_BYTES) {
+      yield Buffer.concat([...pieces, piece], CHUNK_BYTES);
+      [piece, pieces, length] = [piece.subarray(CHUNK_BYTES - length), [], 0];
+    }
     pieces.push(piece);
     length += piece.length;
-    if (length < bytes) continue;
-    const whole = pieces.length === 1 ? piece : Buffer.concat(pieces);
-    [pieces, length] = [[], 0];
-    // Slices keep each turn of the event loop short, whatever size the source's pieces have.
-    for (let at = 0; at < whole.length; at += 2 * CHUNK_BYTES) yield whole.subarray(at, at + 2 * CHUNK_BYTES);
   }
   if (length > 0) yield Buffer.concat(pieces);
+}
+
+async function* withWholeMagic(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let start: Buffer | undefined = Buffer.alloc(0);
+  for await (const piece of source) {
+    const bytes: Buffer = start ? Buffer.concat([start, piece]) : piece;
+    start = start && bytes.length < 4 ? bytes : undefined;
+    if (!start) yield bytes;
+  }
+  if (start) yield start;
 }
 
 async function peek(source: AsyncGenerator<Buffer>): Promise<Pick<Content, 'head' | 'chunks'>> {
@@ -60,20 +70,22 @@ export async function withContent<T>(
 ): Promise<T> {
   const stream = await file.open();
   try {
-    const stored = await peek(gathered(signal ? addAbortSignal(signal, stream) : stream, 4));
+    const stored = await peek(withWholeMagic(signal ? addAbortSignal(signal, stream) : stream));
     const compression = compressionOf(stored.head);
     if (options.compression && options.compression !== compression && file.size > 0) {
       throw unreadable(file.url, `\`compression\` is ${options.compression}, but the file's is ${compression}.`);
     }
     const meter = { consumed: 0 };
+    let ended = false;
     async function* paced(): AsyncGenerator<Buffer> {
-      for await (const chunk of gathered(decompress(file.url, compression, stored.chunks, meter), CHUNK_BYTES)) {
+      for await (const chunk of inChunks(decompress(file.url, compression, stored.chunks, meter))) {
+        ended = chunk.length < CHUNK_BYTES;
         yield chunk;
         await setImmediate();
         signal?.throwIfAborted();
       }
     }
-    const fractionRead = (): number => Math.min(1, meter.consumed / file.size || 1);
+    const fractionRead = (): number => (ended || file.size === 0 ? 1 : Math.min(meter.consumed / file.size, 0.999));
     return await use({ url: file.url, compression, ...(await peek(paced())), fractionRead });
   } finally {
     stream.destroy();

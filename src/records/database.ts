@@ -45,8 +45,6 @@ export async function withDatabase<T>(
       SET allowed_directories = [${literal(folder + sep)}];
       SET enable_external_access = false;
       SET enable_external_file_cache = false;
-      -- Pushing a filter down would compute each cast once for the check and again for the value.
-      SET disabled_optimizers = 'filter_pushdown';
       SET lock_configuration = true`);
     const all = async <Row>(sql: string): Promise<Row[]> => (await (await run(sql)).getRowObjectsJson()) as Row[];
     return await use({ folder, connection, run, all });

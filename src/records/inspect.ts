@@ -87,8 +87,11 @@ async function readHead(text: Text, format: FileFormat, options: ReaderOptions, 
       },
       typed(record) {
         head.format = record.format;
-        onDocument(record.line, () => record.row());
-        head.obstacle ??= record.irregularity;
+        onDocument(record.line, () => {
+          const row = record.row();
+          head.obstacle ??= record.irregularity;
+          return row;
+        });
         counted();
       },
     }),

@@ -3,7 +3,14 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { afterAll } from 'vitest';
-import { closeRecords, convertRows, surveyRows, withPreparedItems } from '../../src/records/index.js';
+import {
+  closeRecords,
+  convertRows,
+  surveyRows,
+  withDatabase,
+  withPreparedItems,
+  withScratchFolder,
+} from '../../src/records/index.js';
 
 afterAll(closeRecords);
 
@@ -69,3 +76,13 @@ export async function rowsOf(files, options = {}) {
 
 /** An item of strings. */
 export const strings = (values) => Object.fromEntries(Object.entries(values).map(([name, S]) => [name, { S }]));
+
+/** The file that DuckDB writes for a query. */
+export function duckDbFile(name, query, options) {
+  return withScratchFolder((folder) =>
+    withDatabase(folder, undefined, async (database) => {
+      await database.run(`COPY (${query}) TO '${folder}/file' (${options})`);
+      return fileOf(name, readFileSync(join(folder, 'file')));
+    }),
+  );
+}

@@ -105,8 +105,8 @@ export class Stage {
 
   csvSink(layout: CsvLayout): (row: CsvScanner) => void {
     const signature = JSON.stringify([layout.delimiter, layout.names]);
-    // A digit cannot follow the place that leads each row, nor a quote stand between quoted cells.
-    const delimiter = /[\d" ]/.test(layout.delimiter) ? ',' : layout.delimiter;
+    // Rows with a usual delimiter are copied as they are. Any other might trip DuckDB, or run into the row's place.
+    const delimiter = ',;\t|'.includes(layout.delimiter) ? layout.delimiter : ',';
     let owner: Staged | undefined;
     let file: StagedFile;
     const current = (): StagedFile => {
