@@ -1,1 +1,1 @@
-export {};
+export { runRedshiftSql } from './run-sql.js';
