@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import picomatch from 'picomatch';
 import { pMapIterable } from 'p-map';
 import type { SourceSpec } from '../operations/fields.js';
+import { toEpochMs } from '../operations/instant.js';
 import { formatLocation, isFolder, type Location, OWN_FOLDER, parseLocation } from '../operations/location.js';
+import { globPattern } from './key-patterns.js';
 import { openStore, type StoreContext } from './open-store.js';
 import type { StoredObject } from './store.js';
 
@@ -16,8 +17,17 @@ const JOB_MARKER =
  */
 export type Take = 'data' | 'files' | 'all';
 
+/** Modified at or after `from`, and before `to`. */
+export interface TimeRange {
+  from?: string | undefined;
+  to?: string | undefined;
+}
+
 export interface Selection extends SourceSpec {
   take: Take;
+  modified?: TimeRange | undefined;
+  /** Leaves out the keys that start with this. */
+  except?: string | undefined;
 }
 
 /** A place in the listing of a source: which of its URLs, and a key under it. */
@@ -30,17 +40,24 @@ export interface ListedObject extends StoredObject {
 /** Tells whether a key under `prefix` belongs to the selection. */
 export function keyFilter(
   prefix: Location,
-  { match, take }: Pick<Selection, 'match' | 'take'>,
+  { match, take, except }: Pick<Selection, 'match' | 'take' | 'except'>,
 ): (key: string) => boolean {
   const folderLength = prefix.key.lastIndexOf('/') + 1;
-  const matches = match === undefined ? undefined : picomatch(match, { dot: true });
+  const negated = match?.startsWith('!') === true;
+  const glob = match === undefined ? undefined : globPattern(negated ? match.slice(1) : match);
   return (key) => {
     const relative = key.slice(folderLength);
     if (relative.startsWith(OWN_FOLDER) || relative.includes(`/${OWN_FOLDER}`)) return false;
+    if (except !== undefined && key.startsWith(except)) return false;
     if (take !== 'all' && (key.endsWith('/') || key.endsWith('_$folder$'))) return false;
     if (take === 'data' && JOB_MARKER.test(relative)) return false;
-    return matches?.(relative) ?? true;
+    return !glob || glob.matches(relative) !== negated;
   };
+}
+
+export function timeFilter({ from, to }: TimeRange = {}): (object: StoredObject) => boolean {
+  const [earliest, end] = [from ? toEpochMs(from) : -Infinity, to ? toEpochMs(to) : Infinity];
+  return ({ modified }) => modified.getTime() >= earliest && modified.getTime() < end;
 }
 
 export interface ListingObserver {
@@ -62,6 +79,7 @@ export async function* listSource(
     const takes = isPrefix ? keyFilter(location, selection) : (key: string): boolean => key === location.key;
     return { location, sourceIndex, isPrefix, takes, url: formatLocation(location) };
   });
+  const inTime = timeFilter(selection.modified);
   const withHeads = pMapIterable(
     sources.slice(after?.[0] ?? 0, through + 1),
     async (source) => {
@@ -81,7 +99,7 @@ export async function* listSource(
       const taken: ListedObject[] = [];
       for (const object of page) {
         const { key } = object;
-        if (!takes(key)) observer.skipped?.(object);
+        if (!takes(key) || !inTime(object)) observer.skipped?.(object);
         else if (!overlapping.some((other) => key.startsWith(other.location.key) && other.takes(key))) {
           taken.push({ ...object, sourceIndex });
         }

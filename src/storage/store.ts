@@ -65,6 +65,8 @@ export interface ObjectStore {
   read(location: Location, options?: ReadOptions): Promise<Readable>;
   /** The object appears whole or not at all. If the body fails, its error is thrown as it is. */
   write(location: Location, body: Uint8Array | Readable, options?: WriteOptions): Promise<void>;
+  /** A copy made by the service itself, of any size. Fails with `SourceChanged` unless `from` still has its ETag. */
+  copy(from: StoredObject, to: Location): Promise<void>;
   delete(objects: Location[]): Promise<void>;
   /** Removes all that is stored or billed under a folder: objects, their old versions, and unfinished uploads. */
   purge(folder: Location): Promise<void>;

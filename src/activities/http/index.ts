@@ -1,1 +1,1 @@
-export {};
+export { httpToObject, planHttpToObject } from './http-to-object.js';

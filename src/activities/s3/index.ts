@@ -1,1 +1,1 @@
-export {};
+export { removeUpload } from './uploads.js';
