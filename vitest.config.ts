@@ -12,6 +12,7 @@ export default defineConfig({
     expect: { poll: { timeout: 60_000, interval: 100 } },
     // Most tests wait on timers and servers, so more files than cores can run at once.
     maxWorkers: 3,
+    maxConcurrency: 8,
     env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
   },
 });
