@@ -1,15 +1,12 @@
-import { readFile } from 'node:fs/promises';
-import { resolve } from 'node:path';
-import { S3 } from '@aws-sdk/client-s3';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import type { S3 } from '@aws-sdk/client-s3';
 import { execa, type ResultPromise } from 'execa';
-import getPort from 'get-port';
 import { SANDBOX_CREDENTIALS, SANDBOX_REGION } from '../../src/sandbox/credentials.js';
 import { installProgram } from '../../src/sandbox/programs.js';
-import { LOOPBACK, startServer } from '../../src/sandbox/server.js';
 import { startLocalTemporal } from '../../src/sandbox/temporal.js';
-import { mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { launchMinio } from '../../test/support/minio.js';
 
 export type Env = Record<string, string>;
 
@@ -52,23 +49,9 @@ export async function seconds(work: () => Promise<unknown>): Promise<number> {
 }
 
 export async function startMinio(): Promise<{ url: string; s3: S3 }> {
-  const [command, folder] = await Promise.all([peer('minio', 'minio-server'), scratchFolder()]);
-  const address = `${LOOPBACK}:${await getPort({ host: LOOPBACK })}`;
-  const url = `http://${address}`;
-  const isReady = (): Promise<boolean> =>
-    fetch(`${url}/minio/health/cluster`).then(
-      ({ ok }) => ok,
-      () => false,
-    );
-  const server = await startServer(command, ['server', folder, '--quiet', '--address', address], isReady, {
-    MINIO_ROOT_USER: SANDBOX_CREDENTIALS.accessKeyId,
-    MINIO_ROOT_PASSWORD: SANDBOX_CREDENTIALS.secretAccessKey,
-    MINIO_UPDATE: 'off',
-    MINIO_BROWSER: 'off',
-  });
-  atEnd(server.stop);
-  const credentials = { ...SANDBOX_CREDENTIALS };
-  return { url, s3: new S3({ endpoint: url, region: SANDBOX_REGION, credentials, forcePathStyle: true }) };
+  const minio = await launchMinio();
+  atEnd(minio.stop);
+  return minio;
 }
 
 export interface Deployment {

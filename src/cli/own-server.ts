@@ -21,7 +21,9 @@ const LOCK_STALE_MS = 5000;
 /** Open workflows of every kind, janitors included. The listing lags, so each is asked itself. */
 async function openWorkflows({ temporal }: Drayage): Promise<{ workflowId: string; isChild: boolean }[]> {
   const open = [];
-  for await (const { workflowId } of temporal.workflow.list({ query: "ExecutionStatus = 'Running'" })) {
+  // A stored value only waits to expire.
+  const query = "ExecutionStatus = 'Running' AND WorkflowType != 'drayageStoredValue'";
+  for await (const { workflowId } of temporal.workflow.list({ query })) {
     const { closeTime, parentExecution } = await temporal.workflow.getHandle(workflowId).describe();
     if (!closeTime) open.push({ workflowId, isChild: parentExecution !== undefined });
   }

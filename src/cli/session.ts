@@ -1,5 +1,5 @@
 import { connect, type Drayage, type OperationName } from '../client.js';
-import { temporalSettings } from '../connections/temporal.js';
+import { temporalSettings, uiUrlFor, workflowLink } from '../connections/temporal.js';
 import { DrayageError } from '../operations/errors.js';
 import { acceptsConnections } from '../sandbox/server.js';
 
@@ -13,15 +13,8 @@ export interface Session {
   close(): Promise<void>;
 }
 
-/** `DRAYAGE_UI_URL`, or where Temporal Cloud and `temporal server start-dev` keep their UI. */
-function uiUrlFor(address: string): string | undefined {
-  if (process.env.DRAYAGE_UI_URL) return process.env.DRAYAGE_UI_URL.replace(/\/$/, '');
-  if (/\.(tmprl\.cloud|api\.temporal\.io)(:\d+)?$/.test(address)) return 'https://cloud.temporal.io';
-  return /^(localhost|127\.0\.0\.1):7233$/.test(address) ? 'http://localhost:8233' : undefined;
-}
-
 export function uiLink({ uiUrl, drayage }: Session, id: string): string | undefined {
-  return uiUrl && `${uiUrl}/namespaces/${drayage.temporal.options.namespace}/workflows/${encodeURIComponent(id)}`;
+  return workflowLink(uiUrl, drayage.temporal.options.namespace, id);
 }
 
 async function connectSession(): Promise<Session> {

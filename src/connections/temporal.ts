@@ -46,3 +46,14 @@ export function temporalUnreachable({ connection }: TemporalSettings, error: unk
       'Check TEMPORAL_ADDRESS and its credentials, or start a local stack with `dray dev`.',
   );
 }
+
+/** `DRAYAGE_UI_URL`, or where Temporal Cloud and `temporal server start-dev` keep their UI. */
+export function uiUrlFor(address: string): string | undefined {
+  if (process.env.DRAYAGE_UI_URL) return process.env.DRAYAGE_UI_URL.replace(/\/$/, '');
+  if (/\.(tmprl\.cloud|api\.temporal\.io)(:\d+)?$/.test(address)) return 'https://cloud.temporal.io';
+  return /^(localhost|127\.0\.0\.1):7233$/.test(address) ? 'http://localhost:8233' : undefined;
+}
+
+export function workflowLink(uiUrl: string | undefined, namespace: string, id: string): string | undefined {
+  return uiUrl && `${uiUrl}/namespaces/${namespace}/workflows/${encodeURIComponent(id)}`;
+}

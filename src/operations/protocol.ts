@@ -9,6 +9,9 @@ export const DRY_RUN_WORKFLOW = 'drayageDryRun';
 /** Memo key: the last progress of a run that has ended, readable with no worker. */
 export const FINAL_PROGRESS_MEMO = 'progress';
 
+/** Memo key: a job of this run may have taken effect, so starting the run again could repeat it. */
+export const MAY_HAVE_APPLIED_MEMO = 'mayHaveApplied';
+
 export function heavyQueueOf(taskQueue: string): string {
   return `${taskQueue}-heavy`;
 }

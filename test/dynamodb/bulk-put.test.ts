@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { listKeys, makeBucket, makeTable, scanItems } from '../support/aws.js';
 import { awsError, gate, LOST } from '../support/proxy.js';
-import { deploy, failureOf } from '../support/stack.js';
+import { deploy, eventually, failureOf } from '../support/stack.js';
 import { csvOf, faultyAws, isWriteTo, putsOf, tableOf } from './support.js';
 
 const { proxy, service, env } = await faultyAws();
@@ -22,7 +22,11 @@ describe.concurrent('bulkPutIntoTable', () => {
       await call.forward();
       return LOST;
     });
-    const result = await drayage.run('bulkPutIntoTable', { ...input, columns: { n: 'number' }, maxWriteUnitsPerSecond: 2000 });
+    const result = await drayage.run('bulkPutIntoTable', {
+      ...input,
+      columns: { n: 'number' },
+      maxWriteUnitsPerSecond: 2000,
+    });
     expect(result).toMatchObject({ itemsWritten: 2, duplicates: 1, rejected: 0, bulkOperationArn: expect.any(String) });
     expect((await scanItems(table)).map(({ n }) => n.N)).toEqual(['3', '2']);
     expect([service.calls.filter(isWriteTo(table)).length, await listKeys(bucket)]).toEqual([1, ['a.csv']]);
@@ -32,23 +36,34 @@ describe.concurrent('bulkPutIntoTable', () => {
   test.each(['cancel', 'terminate'])('shows progress, and %s stops it', async (ending) => {
     const { bucket, table, input } = await prepare(csvOf(200));
     const held = gate();
-    service.rule((call) => (isWriteTo(table)(call) && service.calls.filter(isWriteTo(table)).length > 2 ? held.pass() : undefined));
+    service.rule((call) =>
+      isWriteTo(table)(call) && service.calls.filter(isWriteTo(table)).length > 2 ? held.pass() : undefined,
+    );
     const run = await drayage.start('bulkPutIntoTable', input);
-    await expect.poll(() => run.progress()).toMatchObject({ done: 50, total: 200, phase: expect.stringContaining('bulk put') });
-    const { input: { BulkOperationArn } } = await findDescribe(run);
+    await eventually(() => run.progress()).toMatchObject({
+      done: 50,
+      total: 200,
+      phase: expect.stringContaining('bulk put'),
+    });
+    const {
+      input: { BulkOperationArn },
+    } = await findDescribe(run);
     await run.handle[ending]();
-    const isCancel = (call) => call.action === 'CancelBulkOperation' && call.input.BulkOperationArn === BulkOperationArn;
-    await expect.poll(() => proxy.calls.some(isCancel)).toBe(true);
+    const isCancel = (call) =>
+      call.action === 'CancelBulkOperation' && call.input.BulkOperationArn === BulkOperationArn;
+    await eventually(() => proxy.calls.some(isCancel)).toBe(true);
     expect(await listKeys(bucket, '.drayage/')).toHaveLength(1);
     held.open();
     await failureOf(run.result());
-    await expect.poll(() => listKeys(bucket)).toEqual(['a.csv']);
+    await eventually(() => listKeys(bucket)).toEqual(['a.csv']);
     expect(await scanItems(table)).toHaveLength(75);
   });
 
   async function findDescribe(run) {
     const { events } = await run.handle.fetchHistory();
-    const describing = events.findLast((event) => event.activityTaskScheduledEventAttributes?.activityType.name === 'drayage.describeBulkPut');
+    const describing = events.findLast(
+      (event) => event.activityTaskScheduledEventAttributes?.activityType.name === 'drayage.describeBulkPut',
+    );
     const { arn } = JSON.parse(Buffer.from(describing.activityTaskScheduledEventAttributes.input.payloads[0].data));
     return proxy.calls.find((call) => call.input?.BulkOperationArn === arn);
   }
@@ -64,7 +79,9 @@ describe.concurrent('bulkPutIntoTable', () => {
   });
 
   test('a table too small for its lowest rate is refused', async () => {
-    const { input } = await prepare(csvOf(3), { ProvisionedThroughput: { ReadCapacityUnits: 1, WriteCapacityUnits: 100 } });
+    const { input } = await prepare(csvOf(3), {
+      ProvisionedThroughput: { ReadCapacityUnits: 1, WriteCapacityUnits: 100 },
+    });
     expect((await failureOf(drayage.run('bulkPutIntoTable', input))).type).toBe('TableTooSmall');
   });
 });

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { listKeys, makeBucket, makeTable, scanItems, tablesLike } from '../support/aws.js';
 import { awsError, gate } from '../support/proxy.js';
-import { deploy, failureOf, openChildren, unique } from '../support/stack.js';
+import { deploy, eventually, failureOf, openChildren, unique } from '../support/stack.js';
 import { csvOf, faultyAws, isWriteTo, tableOf } from './support.js';
 
 const { proxy, env, importsOf, holdImport } = await faultyAws();
@@ -31,13 +31,16 @@ async function cleanupHasLooked({ temporal }, id) {
   const looked = async () => {
     const query = `WorkflowId STARTS_WITH '${id}'`;
     for await (const { history } of temporal.workflow.list({ query }).intoHistories()) {
-      const scheduled = history.events.find((event) => event.activityTaskScheduledEventAttributes?.activityType.name === 'drayage.cleanUpImport');
-      const isItsEnd = (event) => event.activityTaskCompletedEventAttributes?.scheduledEventId.equals(scheduled.eventId);
+      const scheduled = history.events.find(
+        (event) => event.activityTaskScheduledEventAttributes?.activityType.name === 'drayage.cleanUpImport',
+      );
+      const isItsEnd = (event) =>
+        event.activityTaskCompletedEventAttributes?.scheduledEventId.equals(scheduled.eventId);
       if (scheduled && history.events.some(isItsEnd)) return true;
     }
     return false;
   };
-  await expect.poll(looked, { interval: 500 }).toBe(true);
+  await eventually(looked, { interval: 500 }).toBe(true);
 }
 
 describe.concurrent('the temp table and staged objects go', () => {
@@ -48,13 +51,16 @@ describe.concurrent('the temp table and staged objects go', () => {
     const run = await drayage.start('importToExistingTable', input);
     await run.result();
     expect(await leftovers()).toEqual([]);
-    await expect.poll(() => openChildren(drayage, run)).toEqual([]);
+    await eventually(() => openChildren(drayage, run)).toEqual([]);
   });
 
   test('on a failed import, which leaves the target untouched', async () => {
     const { input, table, leftovers } = await prepare(`${csvOf(60)}61,too,many\n`);
     const error = await failureOf(drayage.run('importToExistingTable', input));
-    expect(error).toMatchObject({ type: 'ImportFailed', message: expect.stringContaining(`Nothing was written to ${table}`) });
+    expect(error).toMatchObject({
+      type: 'ImportFailed',
+      message: expect.stringContaining(`Nothing was written to ${table}`),
+    });
     expect([await leftovers(), await scanItems(table)]).toEqual([[], []]);
   });
 
@@ -106,8 +112,8 @@ describe.concurrent('the temp table and staged objects go', () => {
       await cleanupHasLooked(drayage, handle.workflowId);
       if (importing) expect(await leftovers()).not.toEqual([]);
       held.open();
-      await expect.poll(() => importsOf(table)).toMatchObject([{ ImportStatus: 'COMPLETED' }]);
-      await expect.poll(leftovers).toEqual([]);
+      await eventually(() => importsOf(table)).toMatchObject([{ ImportStatus: 'COMPLETED' }]);
+      await eventually(leftovers).toEqual([]);
     });
 
     test('after kill -9, and the run completes with one import', async () => {
@@ -120,7 +126,11 @@ describe.concurrent('the temp table and staged objects go', () => {
       held.open();
       await own.startWorker();
       expect((await run.result()).itemsWritten).toBe(60);
-      expect([await leftovers(), (await scanItems(table)).length, (await importsOf(table)).length]).toEqual([[], 60, 1]);
+      expect([await leftovers(), (await scanItems(table)).length, (await importsOf(table)).length]).toEqual([
+        [],
+        60,
+        1,
+      ]);
     });
   });
 
@@ -130,20 +140,22 @@ describe.concurrent('the temp table and staged objects go', () => {
     const run = await drayage.start('importToExistingTable', input);
     await held.reached;
     await run.handle.terminate();
-    await expect.poll(leftovers).toEqual([]);
+    await eventually(leftovers).toEqual([]);
     held.open();
-    await expect.poll(leftovers).toHaveLength(1);
-    await expect.poll(leftovers).toEqual([]);
-    await expect.poll(() => openChildren(drayage, run)).toEqual([]);
+    await eventually(leftovers).toHaveLength(1);
+    await eventually(leftovers).toEqual([]);
+    await eventually(() => openChildren(drayage, run)).toEqual([]);
   });
 
   test('by the janitor, when the run itself may not delete; the result warns of it', async () => {
     const { input, table, leftovers } = await prepare();
-    const allow = proxy.rule((call) => (call.action === 'DeleteTable' && tableOf(call).includes(table) ? awsError('AccessDeniedException') : undefined));
+    const allow = proxy.rule((call) =>
+      call.action === 'DeleteTable' && tableOf(call).includes(table) ? awsError('AccessDeniedException') : undefined,
+    );
     const { warnings } = await drayage.run('importToExistingTable', input);
     expect(warnings).toEqual([expect.stringMatching(/janitor keeps trying.*access is denied/)]);
     allow();
-    await expect.poll(leftovers).toEqual([]);
+    await eventually(leftovers).toEqual([]);
   });
 
   test('but not on a reset, after which the work goes on', async () => {
@@ -151,11 +163,12 @@ describe.concurrent('the temp table and staged objects go', () => {
     const held = holdImport(`tmp_${table}`);
     const run = await drayage.start('importToExistingTable', input);
     const history = async () => (await run.handle.fetchHistory()).events;
-    await expect.poll(async () => (await history()).some((event) => event.timerFiredEventAttributes)).toBe(true);
+    await eventually(async () => (await history()).some((event) => event.timerFiredEventAttributes)).toBe(true);
     await drayage.temporal.workflowService.resetWorkflowExecution({
       namespace: drayage.temporal.options.namespace,
       workflowExecution: { workflowId: run.id },
-      workflowTaskFinishEventId: (await history()).findLast((event) => event.workflowTaskCompletedEventAttributes).eventId,
+      workflowTaskFinishEventId: (await history()).findLast((event) => event.workflowTaskCompletedEventAttributes)
+        .eventId,
       requestId: unique('reset'),
     });
     held.open();

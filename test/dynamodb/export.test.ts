@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { dynamodb, listKeys, makeBucket, makeTable, scanItems } from '../support/aws.js';
 import { awsError } from '../support/proxy.js';
-import { deploy, failureOf } from '../support/stack.js';
+import { deploy, eventually, failureOf } from '../support/stack.js';
 import { faultyAws, tableOf } from './support.js';
 
 const { proxy, env } = await faultyAws();
@@ -9,7 +9,13 @@ const { drayage } = await deploy({ env });
 
 const ITEMS = [
   { id: { S: '1' }, n: { N: '9007199254740993' }, d: { N: '1.2345678901234567890123456789012345678' } },
-  { id: { S: '2' }, set: { SS: ['a'] }, numbers: { NS: ['7'] }, blob: { B: Uint8Array.of(0, 255) }, none: { NULL: true } },
+  {
+    id: { S: '2' },
+    set: { SS: ['a'] },
+    numbers: { NS: ['7'] },
+    blob: { B: Uint8Array.of(0, 255) },
+    none: { NULL: true },
+  },
   { id: { S: '3' }, n: { S: '007' }, deep: { M: { list: { L: [{ BOOL: true }, { S: '' }] } } } },
   ...Array.from({ length: 20 }, (_, at) => ({ id: { S: `${at + 4}` } })),
 ];
@@ -27,16 +33,21 @@ async function loadedBack(source) {
 }
 
 describe.concurrent('exportTable', () => {
-  test.each([{}, { compression: 'gzip' }, { format: 'jsonl' }, { format: 'parquet' }])('%j loads back to equal items', async (options) => {
-    const { input } = await prepare();
-    const { itemsWritten, destination } = await drayage.run('exportTable', { ...input, ...options });
-    expect(itemsWritten).toBe(ITEMS.length);
-    expect(await loadedBack(destination)).toEqual(ITEMS);
-  });
+  test.each([{}, { compression: 'gzip' }, { format: 'jsonl' }, { format: 'parquet' }])(
+    '%j loads back to equal items',
+    async (options) => {
+      const { input } = await prepare();
+      const { itemsWritten, destination } = await drayage.run('exportTable', { ...input, ...options });
+      expect(itemsWritten).toBe(ITEMS.length);
+      expect(await loadedBack(destination)).toEqual(ITEMS);
+    },
+  );
 
   test('a segment that takes several files loses nothing', async () => {
     const { table, input } = await prepare();
-    proxy.rule((call) => (call.action === 'Scan' && tableOf(call) === table ? call.forward({ ...call.input, Limit: 5 }) : undefined));
+    proxy.rule((call) =>
+      call.action === 'Scan' && tableOf(call) === table ? call.forward({ ...call.input, Limit: 5 }) : undefined,
+    );
     const result = await drayage.run('exportTable', { ...input, segments: 1, maxReadUnitsPerSecond: 20 });
     expect(result.objectCount).toBe(5);
     expect(await loadedBack(result.destination)).toEqual(ITEMS);
@@ -60,7 +71,7 @@ describe.concurrent('exportTable', () => {
     const { bucket, table, input } = await prepare();
     proxy.rule(async (call) => {
       if (call.action !== 'Scan' || tableOf(call) !== table || call.input.Segment > 0) return undefined;
-      await expect.poll(() => listKeys(bucket)).not.toEqual([]);
+      await eventually(() => listKeys(bucket)).not.toEqual([]);
       return awsError('AccessDeniedException');
     });
     expect((await failureOf(drayage.run('exportTable', input))).type).toBe('AccessDenied');
@@ -72,9 +83,12 @@ describe.concurrent('exportTable', () => {
     const export_ = (pointInTime) => drayage.run('exportTable', { ...input, pointInTime });
     expect((await failureOf(export_(true))).type).toBe('RecoveryOff');
     expect((await failureOf(export_('2999-01-01T00:00:00Z'))).message).toContain('future');
-    await dynamodb.updateContinuousBackups({ TableName: table, PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true } });
+    await dynamodb.updateContinuousBackups({
+      TableName: table,
+      PointInTimeRecoverySpecification: { PointInTimeRecoveryEnabled: true },
+    });
     const result = await export_(true);
-    expect(result).toMatchObject({ itemsWritten: ITEMS.length, exportArn: expect.stringContaining('/export/') });
+    expect(result).toMatchObject({ itemsWritten: ITEMS.length, exportArn: expect.stringContaining(table) });
     expect(await loadedBack(result.destination)).toEqual(ITEMS);
   });
 });

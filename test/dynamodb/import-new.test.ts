@@ -5,7 +5,7 @@ import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
 import { dynamodb, listKeys, makeBucket, makeTable, putObjects, scanItems, tablesLike } from '../support/aws.js';
 import { awsError, jsonAnswer, LOST } from '../support/proxy.js';
-import { deploy, failureOf, NO_PUBLIC_DATA, PUBLIC_DATA, unique } from '../support/stack.js';
+import { deploy, eventually, failureOf, NO_PUBLIC_DATA, PUBLIC_DATA, unique } from '../support/stack.js';
 import { COCKTAILS, csvOf, faultyAws, fixture, itemLines, tableOf } from './support.js';
 
 const { proxy, service, env, importsOf, holdImport } = await faultyAws();
@@ -102,7 +102,11 @@ describe.concurrent('formats', () => {
     ['checkEveryRow', { 'a.csv': 'id,v\n1,a\n1,c\n' }, { checkEveryRow: true }, [{ id: { S: '1' }, v: { S: 'c' } }]],
   ])('what ImportTable would misread is converted: %s', async (_, objects, options, items) => {
     const { bucket, table, result } = await importing(objects, options);
-    expect(result).toMatchObject({ staged: 'converted', stagingReason: expect.any(String), itemsWritten: items.length });
+    expect(result).toMatchObject({
+      staged: 'converted',
+      stagingReason: expect.any(String),
+      itemsWritten: items.length,
+    });
     expect(await scanItems(table)).toEqual(items);
     expect(await listKeys(bucket)).toEqual(Object.keys(objects));
   });
@@ -132,7 +136,9 @@ describe.concurrent('checks come first', () => {
     expect(await failureOf(drayage.dryRun('importToNewTable', input))).toMatchObject(expected);
     const run = await drayage.start('importToNewTable', input);
     expect(await failureOf(run.result())).toMatchObject(expected);
-    const attempts = (await run.handle.fetchHistory()).events.map((event) => event.activityTaskStartedEventAttributes?.attempt ?? 1);
+    const attempts = (await run.handle.fetchHistory()).events.map(
+      (event) => event.activityTaskStartedEventAttributes?.attempt ?? 1,
+    );
     expect(Math.max(...attempts)).toBe(1);
     expect([await importsOf(table), await listKeys(bucket, '.drayage')]).toEqual([[], []]);
   });
@@ -169,8 +175,13 @@ describe.concurrent('failures', () => {
   test("a failure carries DynamoDB's account of it, and says that the table remains", async () => {
     const { table, input } = await prepare({ 'a.json': BAD_SECOND_LINE });
     const error = await failureOf(drayage.run('importToNewTable', input));
-    expect(error).toMatchObject({ type: 'ImportFailed', details: { failureCode: 'ItemValidationError', errorCount: 1 } });
-    expect(error.message).toMatch(/1 errors. ItemValidationError: Some items.*\/aws-dynamodb\/imports.*partly filled table .* remains/s);
+    expect(error).toMatchObject({
+      type: 'ImportFailed',
+      details: { failureCode: 'ItemValidationError', errorCount: 1 },
+    });
+    expect(error.message).toMatch(
+      /1 errors. ItemValidationError: Some items.*\/aws-dynamodb\/imports.*partly filled table .* remains/s,
+    );
     expect(await scanItems(table)).toEqual([ONE]);
   });
 
@@ -217,7 +228,7 @@ describe.concurrent('failures', () => {
       if (call.action !== 'ImportTable' || tableOf(call) !== table || lost) return undefined;
       lost = true;
       await call.forward();
-      await expect.poll(() => importsOf(table)).toMatchObject([{ ImportStatus: 'COMPLETED' }]);
+      await eventually(() => importsOf(table)).toMatchObject([{ ImportStatus: 'COMPLETED' }]);
       return LOST;
     });
     expect((await drayage.run('importToNewTable', input)).itemsWritten).toBe(2);
@@ -227,19 +238,29 @@ describe.concurrent('failures', () => {
   test('an account at its limit of imports is waited for', async () => {
     const { table, input } = await prepare({ 'a.csv': csvOf(2) });
     let refusals = 5;
-    proxy.rule((call) => (call.action === 'ImportTable' && tableOf(call) === table && refusals-- > 0 ? awsError('LimitExceededException') : undefined));
+    proxy.rule((call) =>
+      call.action === 'ImportTable' && tableOf(call) === table && refusals-- > 0
+        ? awsError('LimitExceededException')
+        : undefined,
+    );
     expect((await drayage.run('importToNewTable', input)).itemsWritten).toBe(2);
   });
 
   test('without waiting, staged copies stay until the import has ended', async () => {
-    const { bucket, table, input } = await prepare({ 'a.csv': csvOf(2), 'a.csv.bak': '' }, { wait: false, deleteOnError: true });
+    const { bucket, table, input } = await prepare(
+      { 'a.csv': csvOf(2), 'a.csv.bak': '' },
+      { wait: false, deleteOnError: true },
+    );
     const held = holdImport(table);
-    expect(await drayage.run('importToNewTable', input)).toMatchObject({ itemsWritten: null, importArn: expect.any(String) });
+    expect(await drayage.run('importToNewTable', input)).toMatchObject({
+      itemsWritten: null,
+      importArn: expect.any(String),
+    });
     const looks = () => proxy.calls.filter(({ input: sent }) => sent?.ImportArn?.includes(table)).length;
-    await expect.poll(looks).toBeGreaterThan(1);
+    await eventually(looks).toBeGreaterThan(1);
     expect(await listKeys(bucket, '.drayage/')).toHaveLength(1);
     held.open();
-    await expect.poll(() => listKeys(bucket, '.drayage/')).toEqual([]);
+    await eventually(() => listKeys(bucket, '.drayage/')).toEqual([]);
     expect(await scanItems(table)).toHaveLength(2);
   });
 });
@@ -252,15 +273,25 @@ describe.concurrent("moto's sparser answers", () => {
       if (!['ImportTable', 'DescribeImport', 'DescribeTable'].includes(action)) return undefined;
       const { status, body: answer } = await forward();
       const dropped = ['TableId', 'ClientToken', 'CloudWatchLogGroupArn', 'StartTime', 'EndTime'];
-      return jsonAnswer(JSON.parse(answer, (name, value) => (dropped.includes(name) ? undefined : value)), status);
+      return jsonAnswer(
+        JSON.parse(answer, (name, value) => (dropped.includes(name) ? undefined : value)),
+        status,
+      );
     });
   }
 
   test('an import into an existing table succeeds and cleans up', async () => {
-    const [bucket, table] = await Promise.all([makeBucket({ 'a.json': itemLines(ONE), 'a.json.bak': '' }), makeTable()]);
+    const [bucket, table] = await Promise.all([
+      makeBucket({ 'a.json': itemLines(ONE), 'a.json.bak': '' }),
+      makeTable(),
+    ]);
     sparse(table);
     await drayage.run('importToExistingTable', { source: `s3://${bucket}/a.json`, table });
-    expect([await scanItems(table), await tablesLike(table), await listKeys(bucket, '.')]).toEqual([[ONE], [table], []]);
+    expect([await scanItems(table), await tablesLike(table), await listKeys(bucket, '.')]).toEqual([
+      [ONE],
+      [table],
+      [],
+    ]);
   });
 
   test('deleteOnError still works', async () => {
@@ -273,14 +304,22 @@ describe.concurrent("moto's sparser answers", () => {
 
 describe.concurrent.skipIf(NO_PUBLIC_DATA)('public data (skipped where ../shared/data is absent)', () => {
   const read = (path) => readFileSync(join(PUBLIC_DATA, path));
-  const sortSets = (item) => JSON.parse(JSON.stringify(item, (name, value) => {
-    if (value instanceof Uint8Array) return Buffer.from(value).toString();
-    return /^[SNB]S$/.test(name) ? value.map((member) => Buffer.from(member).toString()).sort() : value;
-  }));
+  const sortSets = (item) =>
+    JSON.parse(
+      JSON.stringify(item, (name, value) => {
+        if (value instanceof Uint8Array) return Buffer.from(value).toString();
+        return /^[SNB]S$/.test(name) ? value.map((member) => Buffer.from(member).toString()).sort() : value;
+      }),
+    );
 
   test('a real export, named by its folder', async () => {
-    const files = readdirSync(join(PUBLIC_DATA, 'dynamodb'), { recursive: true }).filter((name) => /^dynamodb-export.*\.(json|gz)$/.test(name));
-    const { table, result } = await importing(Object.fromEntries(files.map((name) => [name, read(`dynamodb/${name}`)])), { key: 'dynamodb-export/' });
+    const files = readdirSync(join(PUBLIC_DATA, 'dynamodb'), { recursive: true }).filter((name) =>
+      /^dynamodb-export.*\.(json|gz)$/.test(name),
+    );
+    const { table, result } = await importing(
+      Object.fromEntries(files.map((name) => [name, read(`dynamodb/${name}`)])),
+      { key: 'dynamodb-export/' },
+    );
     expect(result).toMatchObject({ staged: 'nothing', itemsWritten: 3 });
     expect((await scanItems(table)).map(sortSets)).toEqual([
       { id: { S: 'bar' }, baz: { N: '0' } },
@@ -300,7 +339,10 @@ describe.concurrent.skipIf(NO_PUBLIC_DATA)('public data (skipped where ../shared
   });
 
   test('the Ion sample equals its DynamoDB JSON twin', async () => {
-    const { table } = await importing({ 'item.ion': read('dynamodb/docs-item.ion') }, { partitionKey: { name: 'Id', type: 'N' } });
+    const { table } = await importing(
+      { 'item.ion': read('dynamodb/docs-item.ion') },
+      { partitionKey: { name: 'Id', type: 'N' } },
+    );
     expect(await scanItems(table, 'Id')).toEqual([JSON.parse(read('dynamodb/docs-item.json')).Item]);
   });
 
@@ -308,7 +350,9 @@ describe.concurrent.skipIf(NO_PUBLIC_DATA)('public data (skipped where ../shared
     const content = read('csv/us-airports.csv');
     const { table } = await importing({ 'airports.csv': content }, { partitionKey: 'iata' });
     const byCode = (rows) => Object.fromEntries(rows.map((row) => [row.iata, row]));
-    const stored = (await scanItems(table, 'iata')).map((item) => Object.fromEntries(Object.entries(item).map(([name, { S }]) => [name, S])));
+    const stored = (await scanItems(table, 'iata')).map((item) =>
+      Object.fromEntries(Object.entries(item).map(([name, { S }]) => [name, S])),
+    );
     expect(stored).toHaveLength(3376);
     expect(byCode(stored)).toEqual(byCode(parse(content, { columns: true })));
   });

@@ -1,7 +1,16 @@
 import { describe, expect, test } from 'vitest';
-import { dynamodb, listKeys, makeBucket, makeTable, putObjects, readText, scanItems, tablesLike } from '../support/aws.js';
+import {
+  dynamodb,
+  listKeys,
+  makeBucket,
+  makeTable,
+  putObjects,
+  readText,
+  scanItems,
+  tablesLike,
+} from '../support/aws.js';
 import { awsError, gate, jsonAnswer } from '../support/proxy.js';
-import { deploy, failureOf, unique } from '../support/stack.js';
+import { deploy, eventually, failureOf, unique } from '../support/stack.js';
 import { csvOf, faultyAws, fixture, isWriteTo, putsOf, tableOf } from './support.js';
 
 const { proxy, env } = await faultyAws();
@@ -27,10 +36,17 @@ function absorb(table, onWrite) {
 describe.concurrent('loadIntoTable', () => {
   test("types a spreadsheet's file, and only reads from S3", async () => {
     const { bucket, table, input } = await prepare(fixture('title-and-semicolons.csv'));
-    const result = await drayage.run('loadIntoTable', { ...input, columns: { price: 'number' }, decimalSeparator: ',' });
+    const result = await drayage.run('loadIntoTable', {
+      ...input,
+      columns: { price: 'number' },
+      decimalSeparator: ',',
+    });
     expect(result).toMatchObject({ itemsWritten: 2, duplicates: 0, rejected: 0 });
     const rows = (await scanItems(table)).map(({ price, zip }) => [Number(price.N), zip.S]);
-    expect(rows).toEqual([[1.5, '00123'], [1234.5, '04567']]);
+    expect(rows).toEqual([
+      [1.5, '00123'],
+      [1234.5, '04567'],
+    ]);
     const methods = proxy.calls.filter(({ url }) => url.includes(bucket)).map(({ method }) => method);
     expect(new Set(methods)).toEqual(new Set(['HEAD', 'GET']));
   });
@@ -44,7 +60,9 @@ describe.concurrent('loadIntoTable', () => {
   test('one bad row near the end means no write and no new table', async () => {
     const { input } = await prepare(`${csvOf(3000)}x,y,z\n`);
     const table = unique('table');
-    const error = await failureOf(drayage.run('loadIntoTable', { ...input, table, createTable: { partitionKey: 'id' } }));
+    const error = await failureOf(
+      drayage.run('loadIntoTable', { ...input, table, createTable: { partitionKey: 'id' } }),
+    );
     expect(error).toMatchObject({ type: 'BadRows', message: expect.stringContaining('a.csv, line 3002') });
     expect(await tablesLike(table)).toEqual([]);
   });
@@ -61,7 +79,11 @@ describe.concurrent('loadIntoTable', () => {
     const { input } = await prepare('id,at,size\na,1,20\n');
     const table = unique('table');
     const localIndexes = [{ name: 'by-size', sortKey: { name: 'size', type: 'N' } }];
-    await drayage.run('loadIntoTable', { ...input, table, createTable: { partitionKey: 'id', sortKey: { name: 'at', type: 'N' }, localIndexes } });
+    await drayage.run('loadIntoTable', {
+      ...input,
+      table,
+      createTable: { partitionKey: 'id', sortKey: { name: 'at', type: 'N' }, localIndexes },
+    });
     expect(await scanItems(table)).toEqual([{ id: { S: 'a' }, at: { N: '1' }, size: { N: '20' } }]);
     expect((await dynamodb.describeTable({ TableName: table })).Table.LocalSecondaryIndexes).toHaveLength(1);
   });
@@ -94,7 +116,9 @@ describe.concurrent('loadIntoTable', () => {
   test('throttling slows it and loses nothing', async () => {
     const { table, input } = await prepare(csvOf(200));
     let refusals = 40;
-    proxy.rule((call) => (isWriteTo(table)(call) && refusals-- > 0 ? awsError('ProvisionedThroughputExceededException') : undefined));
+    proxy.rule((call) =>
+      isWriteTo(table)(call) && refusals-- > 0 ? awsError('ProvisionedThroughputExceededException') : undefined,
+    );
     expect((await drayage.run('loadIntoTable', { ...input, maxAttempts: 1 })).itemsWritten).toBe(200);
     expect(await scanItems(table)).toHaveLength(200);
   });
@@ -104,9 +128,13 @@ describe.concurrent('loadIntoTable', () => {
     proxy.rule(async (call) => {
       if (call.action !== 'DescribeTable' || tableOf(call) !== table) return undefined;
       const { Table } = JSON.parse((await call.forward()).body);
-      return jsonAnswer({ Table: { ...Table, OnDemandThroughput: { MaxReadRequestUnits: -1, MaxWriteRequestUnits: 80 } } });
+      return jsonAnswer({
+        Table: { ...Table, OnDemandThroughput: { MaxReadRequestUnits: -1, MaxWriteRequestUnits: 80 } },
+      });
     });
-    expect((await drayage.run('loadIntoTable', input)).rate).toBe('at most 40 write units a second: half of the maximum 80 of the table');
+    expect((await drayage.run('loadIntoTable', input)).rate).toBe(
+      'at most 40 write units a second: half of the maximum 80 of the table',
+    );
   });
 
   test('the cap counts kilobytes, holds across slices, and can be raised', async () => {
@@ -114,7 +142,7 @@ describe.concurrent('loadIntoTable', () => {
     const ids = absorb(table);
     const startedAt = Date.now();
     const run = await drayage.start('loadIntoTable', { ...input, maxWriteUnitsPerSecond: 20 });
-    await expect.poll(() => ids.length).toBeGreaterThan(30);
+    await eventually(() => ids.length).toBeGreaterThan(30);
     expect(ids.length * 2).toBeLessThanOrEqual(((Date.now() - startedAt) / 1000) * 20 + 4);
     expect(await run.progress()).toMatchObject({ total: 3000, note: expect.stringContaining('at most 20') });
     expect((await failureOf(run.setMaxWriteUnitsPerSecond(0))).type).toBe('InvalidInput');
@@ -135,11 +163,14 @@ describe.concurrent('loadIntoTable', () => {
     const { table, input } = await prepare(csvOf(10_000));
     const ids = absorb(table);
     const run = await drayage.start('loadIntoTable', { ...input, maxWriteUnitsPerSecond: 300 });
-    await expect.poll(() => ids.length).toBeGreaterThan(500);
+    await eventually(() => ids.length).toBeGreaterThan(500);
     await run.cancel();
     const error = await failureOf(run.result());
     expect(ids.length).toBeLessThan(10_000);
-    expect(error).toMatchObject({ type: 'Cancelled', message: expect.stringContaining(`${ids.length} of 10000 items`) });
+    expect(error).toMatchObject({
+      type: 'Cancelled',
+      message: expect.stringContaining(`${ids.length} of 10000 items`),
+    });
   });
 
   test.each(['SIGTERM', 'SIGKILL'])('after %s another worker resumes mid-file, with an exact count', async (signal) => {
@@ -147,7 +178,7 @@ describe.concurrent('loadIntoTable', () => {
     const { table, input } = await prepare(csvOf(10_000));
     const ids = absorb(table);
     const run = await own.drayage.start('loadIntoTable', { ...input, maxWriteUnitsPerSecond: 800 });
-    await expect.poll(async () => (await run.status()).progress?.done).toBeGreaterThan(1000);
+    await eventually(async () => (await run.status()).progress?.done).toBeGreaterThan(1000);
     const ended = await own.worker.kill(signal);
     const before = ids.length;
     expect(before).toBeLessThan(10_000);
@@ -171,7 +202,7 @@ describe.concurrent('loadIntoTable', () => {
       return new Set(pendingActivities.map(({ lastWorkerIdentity }) => lastWorkerIdentity).filter(Boolean)).size;
     };
     await held.reached;
-    await expect.poll(busyWorkers).toBe(2);
+    await eventually(busyWorkers).toBe(2);
     held.open();
     expect((await run.result()).itemsWritten).toBe(10_000);
   });
@@ -180,7 +211,7 @@ describe.concurrent('loadIntoTable', () => {
     const { bucket, table, input } = await prepare(csvOf(5000));
     const ids = absorb(table);
     const run = await drayage.start('loadIntoTable', { ...input, maxWriteUnitsPerSecond: 50 });
-    await expect.poll(() => ids.length).toBeGreaterThan(0);
+    await eventually(() => ids.length).toBeGreaterThan(0);
     await putObjects(bucket, { 'a.csv': csvOf(2) });
     expect((await failureOf(run.result())).type).toBe('SourceChanged');
   });

@@ -6,7 +6,7 @@ import { join, resolve } from 'node:path';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { execa } from 'execa';
-import { afterAll, inject } from 'vitest';
+import { afterAll, expect, inject, vi } from 'vitest';
 import { connect } from '../../src/client.js';
 
 export const stack = inject('stack');
@@ -98,6 +98,13 @@ export async function openChildren(drayage, run) {
   const ids = [];
   for await (const { workflowId } of drayage.temporal.workflow.list({ query })) ids.push(workflowId);
   return ids;
+}
+
+/** Like `expect.poll`, which cannot be used in concurrent tests: `await eventually(read).toEqual(value)`. */
+export function eventually(read, { interval = 150 } = {}) {
+  const check = (matcher) => (expected) =>
+    vi.waitFor(async () => expect(await read())[matcher](expected), { timeout: 90_000, interval });
+  return new Proxy({}, { get: (_, matcher) => check(matcher) });
 }
 
 /** The error that a promise rejects with. */

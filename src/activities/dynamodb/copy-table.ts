@@ -3,7 +3,7 @@ import { itemBytes, type WireItem } from '../../records/index.js';
 import type { ActivityContext } from '../runtime/context.js';
 import { explainingDynamoDb } from './client.js';
 import { writeItems, type WriteTarget } from './table-writer.js';
-import { openWire, type RawItem } from './wire.js';
+import { openWire, type RawItem, segmentOf } from './wire.js';
 
 interface Copy {
   from: string;
@@ -36,8 +36,7 @@ export async function copySegment(
     let { after } = cursor;
     do {
       const request = {
-        Segment: shard,
-        TotalSegments: segments,
+        ...segmentOf(shard, segments),
         ConsistentRead: true,
         ExclusiveStartKey: after,
         Limit,

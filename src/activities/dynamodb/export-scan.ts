@@ -9,7 +9,7 @@ import { openStore } from '../../storage/open-store.js';
 import type { StoreAccess } from '../../storage/store.js';
 import type { ActivityContext } from '../runtime/context.js';
 import { explainingDynamoDb } from './client.js';
-import { openWire, type RawItem } from './wire.js';
+import { openWire, type RawItem, segmentOf } from './wire.js';
 
 const PAGES_PER_FILE = 32;
 const UNITS_PER_PAGE = 256;
@@ -59,8 +59,7 @@ export async function exportSegment(
   const startedAt = Date.now();
   const wire = await openWire(shared, context);
   const request = {
-    Segment: shard,
-    TotalSegments: shared.segments,
+    ...segmentOf(shard, shared.segments),
     ConsistentRead: true,
     ReturnConsumedCapacity: 'TOTAL',
     FilterExpression: filter?.expression,

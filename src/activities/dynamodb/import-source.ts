@@ -96,8 +96,7 @@ export async function stageCopies(
   const store = await openStore(parseLocation(folder), { connection: source.connection }, context);
   await pMap(
     await shardObjects(source, shard, context),
-    async (object, index) =>
-      store.write(parseLocation(`${folder}copy-${shardIndex}-${index}`), await store.read(object, object)),
+    (object, index) => store.copy(object, parseLocation(`${folder}copy-${shardIndex}-${index}`)),
     { concurrency: AT_ONCE },
   );
   return { counts: { objects: shard.objectCount } };

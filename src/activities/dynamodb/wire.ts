@@ -20,6 +20,11 @@ export interface Wire {
   put(items: string[]): Promise<string[]>;
 }
 
+/** The fields of a scan for one of `segments` shares of a table. */
+export function segmentOf(segment: number, segments: number): object {
+  return segments > 1 ? { Segment: segment, TotalSegments: segments } : {};
+}
+
 const EXCHANGE = Symbol('exchange');
 
 interface Exchange {

@@ -63,6 +63,7 @@ export const bulkPutIntoTable = defineWorkflow('bulkPutIntoTable', {
       what,
       request,
       describe: 'describeBulkPut',
+      repeatable: true,
       async start(token, options) {
         await run.janitor.watch(what, 'stopBulkPut', { ...request, token });
         const handle = await call('startBulkPut', { ...request, token }, `Start ${what}`, options);

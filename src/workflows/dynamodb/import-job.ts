@@ -26,6 +26,7 @@ export function importJob(
     checkEvery,
     timeout,
     describe: 'describeImport',
+    repeatable: disposal === 'temporary' || disposal === 'own',
     async start(token, options) {
       const named = { table, connection, token, since: workflowInfo().startTime.getTime() };
       if (disposal) await run.janitor.watch(importedTable(table), 'cleanUpImport', { handle: named, disposal });

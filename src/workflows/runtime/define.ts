@@ -1,4 +1,5 @@
 import {
+  type ActivityOptions,
   CancellationScope,
   defineQuery,
   isCancellation,
@@ -12,6 +13,7 @@ import type { ActivityOperationName, Checked, Input, OperationName, Result } fro
 import {
   ACTIVITY_PREFIX,
   FINAL_PROGRESS_MEMO,
+  MAY_HAVE_APPLIED_MEMO,
   type Plan,
   type Progress,
   PROGRESS_QUERY,
@@ -31,6 +33,7 @@ interface Steps<Name extends OperationName> {
 }
 
 const planners = new Map<string, (input: never, run: Run) => Promise<Plan>>();
+const heavyActivities = new Set<string>();
 
 /** Validates, runs `body`, cleans up however it ends, and leaves a failure that reads well. */
 async function operate<Outcome extends object>(
@@ -46,7 +49,7 @@ async function operate<Outcome extends object>(
     const reached = run.progress;
     await CancellationScope.nonCancellable(() => run.janitor.finish((note) => run.phase('Cleaning up', note)));
     run.report(reached);
-    upsertMemo({ [FINAL_PROGRESS_MEMO]: reached });
+    upsertMemo({ [FINAL_PROGRESS_MEMO]: reached, ...(run.mayHaveApplied && { [MAY_HAVE_APPLIED_MEMO]: true }) });
   };
   try {
     // Recorded in history, so that a default that changes in a later release cannot break replay.
@@ -79,15 +82,21 @@ export function defineWorkflow<Name extends OperationName>(name: Name, steps: St
   return named(name, (input: Input<Name>) => operate(name, input, steps.run, steps.adjustableRate));
 }
 
+/** Where an operation that is a single activity runs. */
+export function activityOptionsOf(name: string, run: Run): ActivityOptions {
+  return heavyActivities.has(name) ? { taskQueue: run.deployment.heavyQueue } : {};
+}
+
 /** The workflow of an operation that is a single activity. */
 export function activityWorkflow<Name extends ActivityOperationName>(
   name: Name,
   { heavy = false } = {},
 ): OperationWorkflow<Name> {
+  if (heavy) heavyActivities.add(name);
   return defineWorkflow(name, {
     run: (input, run, label) => {
       run.phase(label);
-      return callByName(name, input, label, heavy ? { taskQueue: run.deployment.heavyQueue } : {});
+      return callByName(name, input, label, activityOptionsOf(name, run));
     },
   });
 }

@@ -1,4 +1,4 @@
-import { type ActivityOptions, CancellationScope, isCancellation, sleep } from '@temporalio/workflow';
+import { ActivityFailure, type ActivityOptions, CancellationScope, isCancellation, sleep } from '@temporalio/workflow';
 import type { ActivityInput, ActivityResult, JobStatusName } from '../../activities/all.js';
 import { toMs } from '../../operations/duration.js';
 import type { JobStatus } from '../../operations/protocol.js';
@@ -23,6 +23,8 @@ export interface RemoteJob<Describe extends JobStatusName> {
   cancel?(handle: ActivityInput<Describe>): Promise<unknown>;
   /** Whether the job has certainly had no effect and is worth submitting again, under a new token. */
   resubmit?(status: ActivityResult<Describe>): boolean;
+  /** Running it again in a new run would do no harm, as with a lookup. */
+  repeatable?: boolean;
   checkEvery: string;
   timeout: string;
 }
@@ -41,7 +43,7 @@ const watchJob = definePoll<Watch>('job', async (watch) => {
 });
 
 /** Starts a job without waiting for it. A cancel waits for this step, or the job could run with nobody knowing of it. */
-export function startRemoteJob<Describe extends JobStatusName>(
+export async function startRemoteJob<Describe extends JobStatusName>(
   run: Run,
   job: RemoteJob<Describe>,
   submission = 1,
@@ -50,7 +52,15 @@ export function startRemoteJob<Describe extends JobStatusName>(
   run.phase(`Starting ${job.what}`);
   const scope = CancellationScope.current();
   if (scope.consideredCancelled) return scope.cancelRequested;
-  return CancellationScope.nonCancellable(() => job.start(token, { startToCloseTimeout: CREATE_TIMEOUT_MS }));
+  const applied = run.mayHaveApplied;
+  run.mayHaveApplied ||= !job.repeatable;
+  try {
+    return await CancellationScope.nonCancellable(() => job.start(token, { startToCloseTimeout: CREATE_TIMEOUT_MS }));
+  } catch (error) {
+    const refused = error instanceof ActivityFailure && error.retryState === 'NON_RETRYABLE_FAILURE';
+    if (refused) run.mayHaveApplied = applied;
+    throw error;
+  }
 }
 
 /**
@@ -64,6 +74,11 @@ export async function runRemoteJob<Describe extends JobStatusName>(
   const since = Date.now();
   const deadline = since + toMs(job.timeout);
   const pace = { checkEveryMs: toMs(job.checkEvery), eager: true };
+  const applied = run.mayHaveApplied;
+  const noteEnd = (status: JobStatus | undefined): JobStatus | undefined => {
+    if (status?.ended && !status.succeeded) run.mayHaveApplied = applied;
+    return status;
+  };
   for (let submission = 1; ; submission++) {
     const handle = await startRemoteJob(run, job, submission);
     const watch = { what: job.what, describe: job.describe, handle };
@@ -71,7 +86,7 @@ export async function runRemoteJob<Describe extends JobStatusName>(
       CancellationScope.nonCancellable(async () => {
         if (!job.cancel) return undefined;
         await job.cancel(handle);
-        return (await watchJob(run, watch, pace)).state.status;
+        return noteEnd((await watchJob(run, watch, pace)).state.status);
       });
 
     const { state, timedOut } = await watchJob(run, watch, { ...pace, deadline }).catch(async (error: unknown) => {
@@ -80,7 +95,8 @@ export async function runRemoteJob<Describe extends JobStatusName>(
       if ((await stop())?.succeeded) run.phase(`Too late to cancel: ${job.what} had finished`);
       throw error;
     });
-    const status = (timedOut ? await stop() : state.status) as (ActivityResult<Describe> & JobStatus) | undefined;
+    const status = (timedOut ? await stop() : noteEnd(state.status)) as
+      (ActivityResult<Describe> & JobStatus) | undefined;
     // A job can finish while it is being stopped.
     if (!status || (timedOut && !status.succeeded)) {
       const fate = status ? 'It was stopped.' : 'The service cannot stop it.';

@@ -18,6 +18,8 @@ export class Run {
   progress: Progress = { phase: 'Checking', done: 0 };
   /** The cap that fan-outs share, in units a second. */
   rate: number | undefined;
+  /** Whether a remote job that must not be repeated has taken effect, or may have. */
+  mayHaveApplied = false;
   deployment: Deployment = { heavyQueue: workflowInfo().taskQueue };
 
   /** Lets an Update change `rate`. */
