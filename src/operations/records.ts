@@ -58,6 +58,10 @@ export const csvCharacter = z
   .string()
   .regex(/^((?![\r\n])\p{ASCII}|\\t|tab)$/u, 'must be one ASCII character, or "tab"');
 
+export function characterOf(option: string | undefined): string | undefined {
+  return option === 'tab' || option === '\\t' ? '\t' : option;
+}
+
 export const rowsPath = z
   .string()
   .refine((text) => parsePath(text) !== undefined, 'must be a path such as $.records.Station[*], with no filter');
@@ -105,7 +109,10 @@ export const readerFields = {
     ),
 };
 
-export type ReaderOptions = z.infer<z.ZodObject<typeof readerFields>>;
+export type ReaderOptions = z.infer<z.ZodObject<typeof readerFields>> & {
+  /** Glue's way with CSV that has no header: the columns are `col0`, `col1` and so on. */
+  numberedColumns?: boolean;
+};
 
 /** Picks the reader's options out of an operation's input. */
 export function readerOptionsOf(input: ReaderOptions): ReaderOptions {

@@ -8,7 +8,10 @@ export interface Shape {
   decimalPlaces: number;
 }
 
-export function mergeShapes(a: Shape | null | undefined, b: Shape | null | undefined): Shape | null {
+/** One for each column, and null where the column's type is known already. */
+export type Shapes = (Shape | null)[];
+
+function merge(a: Shape | null | undefined, b: Shape | null | undefined): Shape | null {
   if (!a || !b) return a ?? b ?? null;
   return {
     strings: a.strings || b.strings,
@@ -18,4 +21,8 @@ export function mergeShapes(a: Shape | null | undefined, b: Shape | null | undef
     wholeDigits: Math.max(a.wholeDigits, b.wholeDigits),
     decimalPlaces: Math.max(a.decimalPlaces, b.decimalPlaces),
   };
+}
+
+export function mergeShapes(surveys: Shapes[]): Shapes {
+  return surveys.reduce((all, next) => next.map((shape, index) => merge(all[index], shape)), []);
 }

@@ -16,7 +16,7 @@ const OWN_OPTIONS = ['columns', 'mapping', 'rows', 'skipRows', 'maxBadRows', 'es
 
 export function csvLayoutObstacle(layout: CsvLayout, { head }: Text): string | undefined {
   if (layout.dataAfterLine > Math.min(layout.headerLine, 1)) return 'its header is not on the first line';
-  if (layout.names.some((name, index) => name === '' || name !== layout.written[index])) {
+  if (layout.padded || layout.names.some((name, index) => name === '' || name !== layout.written[index])) {
     return 'its header is not spelt as the attributes are';
   }
   if (!',;:|\t '.includes(layout.delimiter) || layout.quote !== '"') return 'ImportTable lacks its delimiter or quote';

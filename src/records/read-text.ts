@@ -31,7 +31,12 @@ async function readCsv(text: Text, layout: CsvLayout, skipRows: number, sink: Te
   const onRow = sink.csv(layout);
   const scanner = new CsvScanner(text.url, layout);
   const width = layout.names.length;
-  const header = layout.headerLine > 0 ? `the header (line ${layout.headerLine})` : '`header`';
+  const header =
+    layout.headerLine > 0
+      ? `the header (line ${layout.headerLine})`
+      : layout.names[0] === 'col0'
+        ? 'the first row'
+        : '`header`';
   const scan = (chunk: Buffer, last: boolean): void => {
     scanner.feed(chunk, last);
     while (scanner.advance()) {

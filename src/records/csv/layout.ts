@@ -1,5 +1,5 @@
 import { DrayageError } from '../../operations/errors.js';
-import type { ReaderOptions } from '../../operations/records.js';
+import { characterOf, type ReaderOptions } from '../../operations/records.js';
 import type { Text } from '../content.js';
 import { findName, missingColumn, type WantedColumn } from '../fields.js';
 import { MAX_COLUMNS } from '../limits.js';
@@ -25,10 +25,6 @@ interface HeadRow {
 const HEAD_ROWS = 30;
 const MAX_TITLE_ROWS = 10;
 
-function character(option: string | undefined): string | undefined {
-  return option === 'tab' || option === '\\t' ? '\t' : option;
-}
-
 function headRows({ url, head }: Text, dialect: Dialect, fromLine: number): HeadRow[] {
   const scanner = new CsvScanner(url, dialect);
   scanner.feed(Buffer.concat([head, Buffer.from('\n\n')]), false);
@@ -37,6 +33,12 @@ function headRows({ url, head }: Text, dialect: Dialect, fromLine: number): Head
     if (scanner.line >= fromLine) rows.push({ line: scanner.line, cells: scanner.cells() });
   }
   return rows;
+}
+
+/** Only if the header has the spaces too: on data rows alone they may be part of the values. */
+function isPadded(rows: HeadRow[]): boolean {
+ const split = rows.filter(({ cells }) => cells.length > 1).slice(0, 2);
+ return split.length === 2 && split.every(({ cells }) => cells[1]?.startsWith(' ') && cells.slice(1).every((cell) => /^( |$)/.test(cell)));
 }
 
 function sameWidth(rows: HeadRow[], index: number): number {
@@ -105,24 +107,27 @@ export function settleCsvLayout(
   wanted: WantedColumn[],
 ): CsvLayout | undefined {
   const declared = /^"?sep=([\t -~])"?[,;\t]*[\r\n]/i.exec(text.head.toString('latin1', 0, 200))?.[1];
-  const fixed = character(options.delimiter) ?? declared;
-  const quote = options.quote === 'none' ? undefined : (character(options.quote) ?? '"');
-  const escape = character(options.escape) === quote ? undefined : character(options.escape);
+  const fixed = characterOf(options.delimiter) ?? declared;
+  const quote = options.quote === 'none' ? undefined : (characterOf(options.quote) ?? '"');
+  const escape = characterOf(options.escape) === quote ? undefined : characterOf(options.escape);
   const fromLine = options.headerLine ?? (declared ? 2 : 1);
 
   const candidates = (fixed ? [fixed] : tabs ? ['\t', ',', ';', '|'] : [',', ';', '\t', '|']).map((delimiter) => {
-    const rows = headRows(text, { delimiter, quote, escape }, fromLine);
-    if (options.header && !options.headerLine) rows.unshift({ line: 0, cells: options.header });
-    else if (options.header && rows[0]) rows[0].cells = options.header;
-    const settled = options.header ?? options.headerLine;
+    const asWritten = headRows(text, { delimiter, quote, escape }, fromLine);
+ const padded = isPadded(asWritten);
+ const rows = padded ? headRows(text, { delimiter, quote, escape, padded }, fromLine) : asWritten;
+    const given = options.numberedColumns ? rows[0]?.cells.map((_, index) => `col${index}`) : options.header;
+    if (given && !options.headerLine) rows.unshift({ line: 0, cells: given });
+    else if (given && rows[0]) rows[0].cells = given;
+    const settled = given ?? options.headerLine;
     const { index, found } = headerIndex(settled ? rows.slice(0, 1) : rows, wanted);
     const width = rows[index]?.cells.length ?? 0;
     // The header's names count most; then a header that splits at all, agrees with its rows and stands highest.
     const agreeing = width > 1 ? sameWidth(rows, index) : 0;
     const mostAgree = Number(agreeing * 2 > rows.length - index);
-    return { delimiter, rows, index, score: [found, Number(width > 1), mostAgree, -index, agreeing, width] };
+    return { delimiter, padded, rows, index, score: [found, Number(width > 1), mostAgree, -index, agreeing, width] };
   });
-  const { delimiter, rows, index } = candidates.reduce((best, other) => {
+  const { delimiter, padded, rows, index } = candidates.reduce((best, other) => {
     const differs = other.score.findIndex((value, at) => value !== best.score[at]);
     return (other.score[differs] ?? 0) > (best.score[differs] ?? 0) ? other : best;
   });
@@ -134,5 +139,5 @@ export function settleCsvLayout(
   }
   const names = namesOf(text.url, header, wanted);
   const dataAfterLine = Math.max(header.line, declared ? 1 : 0);
-  return { delimiter, quote, escape, names, written: header.cells, headerLine: header.line, dataAfterLine };
+  return { delimiter, quote, escape, padded, names, written: header.cells, headerLine: header.line, dataAfterLine };
 }

@@ -1,5 +1,5 @@
 import type { ReaderOptions } from '../../operations/records.js';
-import type { Shape } from '../../operations/shapes.js';
+import type { Shapes } from '../../operations/shapes.js';
 import { asJson } from '../sql/typed.js';
 import type { BadRows, SourceFile } from '../types.js';
 import type { Column } from './branches.js';
@@ -27,11 +27,7 @@ function relationOf(stretch: Stretch): { relation: string; columns: Column[] } {
 }
 
 /** What each column holds in each stretch, so that `convertRows` can give every part the same types. */
-export function surveyRows(
-  files: SourceFile[],
-  options: ReaderOptions,
-  signal?: AbortSignal,
-): Promise<(Shape | null)[][]> {
+export function surveyRows(files: SourceFile[], options: ReaderOptions, signal?: AbortSignal): Promise<Shapes[]> {
   return readRows(files, options, signal, (stretch) => {
     const { relation, columns } = relationOf(stretch);
     return surveyShapes(stretch.database, relation, columns);
@@ -49,7 +45,7 @@ export interface ConvertedPart extends Copied {
 export async function convertRows(
   files: SourceFile[],
   options: ReaderOptions,
-  output: CopyOptions & { shapes?: (Shape | null)[] | undefined },
+  output: CopyOptions & { shapes?: Shapes | undefined },
   signal: AbortSignal | undefined,
   onPart: (part: ConvertedPart) => Promise<void>,
 ): Promise<void> {

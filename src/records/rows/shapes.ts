@@ -1,4 +1,4 @@
-import type { Shape } from '../../operations/shapes.js';
+import type { Shape, Shapes } from '../../operations/shapes.js';
 import type { Database } from '../database.js';
 import { decimalPlaces, numberOf, numberType, wholeDigits } from '../sql/numbers.js';
 import { asText, type Typed } from '../sql/typed.js';
@@ -8,7 +8,7 @@ export function isUnsettled({ type }: Typed): boolean {
 }
 
 /** Looks at every value of the JSON and number columns of `relation`. */
-export async function surveyShapes(database: Database, relation: string, columns: Typed[]): Promise<(Shape | null)[]> {
+export async function surveyShapes(database: Database, relation: string, columns: Typed[]): Promise<Shapes> {
   const open = columns.filter(isUnsettled);
   if (open.length === 0) return columns.map(() => null);
   const numbers = open.map(({ sql, type }, index) => {

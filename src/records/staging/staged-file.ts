@@ -4,6 +4,10 @@ import { literal } from '../sql/text.js';
 const BUFFER_BYTES = 2 ** 18;
 const LEAD_BYTES = 40;
 
+function wordsOf(bytes: Buffer): DataView {
+ return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
 export function csvCell(text: string | undefined): string {
   return text === undefined ? '' : `"${text.replaceAll('"', '""')}"`;
 }
@@ -15,7 +19,10 @@ export class StagedFile {
   private longest = 0;
   private used = 0;
   private readonly buffer = Buffer.allocUnsafe(BUFFER_BYTES);
-  private readonly separator: number;
+  private readonly words = wordsOf(this.buffer);
+ private source: Buffer = this.buffer;
+ private sourceWords = this.words;
+ private readonly separator: number;
 
   constructor(
     readonly path: string,
@@ -31,9 +38,12 @@ export class StagedFile {
     if (this.used + length + LEAD_BYTES > BUFFER_BYTES) this.flush();
     let used = this.writeNumber(at, this.used);
     if (line > 0) used = this.writeNumber(line, used);
-    if (length < 96) {
-      // For a short row, a loop is quicker than the call into native code.
-      for (let from = start; from < end; from++) buffer[used++] = source[from] ?? 0;
+    if (length < 256 && end + 4 <= source.length) {
+ // For a short row, a loop over words is quicker than the call into native code. It may copy a little too much.
+ if (source !== this.source) [this.source, this.sourceWords] = [source, wordsOf(source)];
+ const { words, sourceWords } = this;
+ for (let offset = 0; offset < length; offset += 4) words.setInt32(used + offset, sourceWords.getInt32(start + offset, true), true);
+ used += length;
     } else if (length + LEAD_BYTES <= BUFFER_BYTES) used += source.copy(buffer, used, start, end);
     else {
       appendFileSync(this.path, Buffer.concat([buffer.subarray(0, used), source.subarray(start, end)]));
@@ -71,7 +81,7 @@ export class StagedFile {
     let end = start + 1;
     for (let power = 10; power <= value; power *= 10) end++;
     for (let digit = end, rest = value; digit > start;) {
-      const tens = Math.floor(rest / 10);
+      const tens = rest < 2 ** 31 ? ((rest | 0) / 10) | 0 : Math.floor(rest / 10);
       this.buffer[--digit] = 48 + rest - tens * 10;
       rest = tens;
     }

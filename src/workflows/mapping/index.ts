@@ -1,1 +1,1 @@
-export {};
+export { mapFiles } from './map-files.js';
