@@ -24,7 +24,7 @@ describe('a file as people save it', () => {
     ['a delimiter at the end of each row', 'id,name,\n1,"a,b",\n2,é,\n'],
     ['spaces in the header', CLEAN.replace('id,name', ' id , name')],
     ['a space after each comma', 'id, "name"\n1, "a,b"\n2, é\n'],
-['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le')],
+    ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le')],
     ['gzip in two members', Buffer.concat([gzipSync(CLEAN.slice(0, 9)), gzipSync(CLEAN.slice(9))])],
   ])('%s', async (_, content) => {
     expect(await load(fileOf('A.CSV', content, 3))).toMatchObject({ items: ITEMS.map(strings), bad: [] });

@@ -37,8 +37,8 @@ function headRows({ url, head }: Text, dialect: Dialect, fromLine: number): Head
 
 /** Only if the header has the spaces too: on data rows alone they may be part of the values. */
 function isPadded(rows: HeadRow[]): boolean {
- const split = rows.filter(({ cells }) => cells.length > 1).slice(0, 2);
- return split.length === 2 && split.every(({ cells }) => cells[1]?.startsWith(' ') && cells.slice(1).every((cell) => /^( |$)/.test(cell)));
+  const [header, first] = rows.filter(({ cells }) => cells.length > 1).map(({ cells }) => cells.slice(1));
+  return Boolean(header?.every((cell) => cell.startsWith(' ')) && first?.[0]?.startsWith(' '));
 }
 
 function sameWidth(rows: HeadRow[], index: number): number {
@@ -114,8 +114,8 @@ export function settleCsvLayout(
 
   const candidates = (fixed ? [fixed] : tabs ? ['\t', ',', ';', '|'] : [',', ';', '\t', '|']).map((delimiter) => {
     const asWritten = headRows(text, { delimiter, quote, escape }, fromLine);
- const padded = isPadded(asWritten);
- const rows = padded ? headRows(text, { delimiter, quote, escape, padded }, fromLine) : asWritten;
+    const padded = isPadded(asWritten);
+    const rows = padded ? headRows(text, { delimiter, quote, escape, padded }, fromLine) : asWritten;
     const given = options.numberedColumns ? rows[0]?.cells.map((_, index) => `col${index}`) : options.header;
     if (given && !options.headerLine) rows.unshift({ line: 0, cells: given });
     else if (given && rows[0]) rows[0].cells = given;

@@ -5,8 +5,8 @@ export interface Dialect {
   delimiter: string;
   quote?: string;
   escape?: string;
- /** Whether spaces follow each delimiter, as people type them, and are no part of the values. */
- padded?: boolean;
+  /** Whether spaces follow each delimiter, as people type them, and are no part of the values. */
+  padded?: boolean;
 }
 
 const LF = 10;
@@ -31,7 +31,7 @@ export class CsvScanner {
   problem: string | undefined;
 
   private joined = Buffer.alloc(0);
- private next = 0;
+  private next = 0;
   private nextLine = 1;
   private last = false;
   private readonly fieldEnds = new Int32Array(MAX_COLUMNS + 1);
@@ -57,13 +57,13 @@ export class CsvScanner {
     const rest = this.bytes.subarray(this.next);
     if (rest.length > MAX_ROW_BYTES) throw rowTooLong(this.url, this.nextLine);
     if (rest.length === 0) this.bytes = chunk;
- else {
- // A fresh buffer for each chunk would cost more in garbage collection than the copy does.
- const length = rest.length + chunk.length;
- if (this.joined.length < length) this.joined = Buffer.allocUnsafe(length * 2);
- chunk.copy(this.joined, rest.copy(this.joined));
- this.bytes = this.joined.subarray(0, length);
- }
+    else {
+      // A fresh buffer for each chunk would cost more in garbage collection than the copy does.
+      const length = rest.length + chunk.length;
+      if (this.joined.length < length) this.joined = Buffer.allocUnsafe(length * 2);
+      chunk.copy(this.joined, rest.copy(this.joined));
+      this.bytes = this.joined.subarray(0, length);
+    }
     this.next = 0;
     this.last = last;
   }
@@ -84,7 +84,7 @@ export class CsvScanner {
     for (let field = 0, from = this.start; field < Math.min(this.fieldCount, MAX_COLUMNS + 1); field++) {
       const to = this.fieldEnds[field] ?? 0;
       while (this.dialect.padded && field > 0 && from < to && this.bytes[from] === SPACE) from++;
- const text = this.bytes.toString('utf8', from, to);
+      const text = this.bytes.toString('utf8', from, to);
       const quoted = quote !== undefined && text.startsWith(quote);
       const inner = quoted ? text.slice(1, text.lastIndexOf(quote)) : text;
       const unescape = (pair: string, after?: string): string =>
@@ -108,7 +108,7 @@ export class CsvScanner {
   private scanRow(): boolean {
     const { bytes, special, delimiter, quote, escape, fieldEnds } = this;
     const length = bytes.length;
- const padded = this.dialect.padded === true;
+    const padded = this.dialect.padded === true;
     let at = this.next;
     if (at >= length) return false;
     let fields = 0;
@@ -150,7 +150,7 @@ export class CsvScanner {
       if (fields <= MAX_COLUMNS) fieldEnds[fields] = Math.min(at, length);
       fields++;
       if (byte !== delimiter) break;
- for (at++; padded && bytes[at] === SPACE; at++) this.standard = false;
+      for (at++; padded && bytes[at] === SPACE; at++) this.standard = false;
     }
     // A CR at the very end may be half of a CRLF.
     if (!this.last && (at >= length || (at === length - 1 && bytes[at] === CR))) return false;

@@ -5,7 +5,7 @@ const BUFFER_BYTES = 2 ** 18;
 const LEAD_BYTES = 40;
 
 function wordsOf(bytes: Buffer): DataView {
- return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
 export function csvCell(text: string | undefined): string {
@@ -20,9 +20,9 @@ export class StagedFile {
   private used = 0;
   private readonly buffer = Buffer.allocUnsafe(BUFFER_BYTES);
   private readonly words = wordsOf(this.buffer);
- private source: Buffer = this.buffer;
- private sourceWords = this.words;
- private readonly separator: number;
+  private source: Buffer = this.buffer;
+  private sourceWords = this.words;
+  private readonly separator: number;
 
   constructor(
     readonly path: string,
@@ -39,11 +39,12 @@ export class StagedFile {
     let used = this.writeNumber(at, this.used);
     if (line > 0) used = this.writeNumber(line, used);
     if (length < 256 && end + 4 <= source.length) {
- // For a short row, a loop over words is quicker than the call into native code. It may copy a little too much.
- if (source !== this.source) [this.source, this.sourceWords] = [source, wordsOf(source)];
- const { words, sourceWords } = this;
- for (let offset = 0; offset < length; offset += 4) words.setInt32(used + offset, sourceWords.getInt32(start + offset, true), true);
- used += length;
+      // For a short row, a loop over words is quicker than the call into native code. It may copy a little too much.
+      if (source !== this.source) [this.source, this.sourceWords] = [source, wordsOf(source)];
+      const { words, sourceWords } = this;
+      for (let offset = 0; offset < length; offset += 4)
+        words.setInt32(used + offset, sourceWords.getInt32(start + offset, true), true);
+      used += length;
     } else if (length + LEAD_BYTES <= BUFFER_BYTES) used += source.copy(buffer, used, start, end);
     else {
       appendFileSync(this.path, Buffer.concat([buffer.subarray(0, used), source.subarray(start, end)]));
