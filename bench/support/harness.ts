@@ -59,7 +59,7 @@ export interface Deployment {
   /** Runs an operation through `dray run`, and returns its result. */
   run<Result>(operation: string, input: object): Promise<Result>;
   /** The most memory that the worker has held so far. Linux only. */
-  peakWorkerMb(): Promise<number>;
+  peakWorkerMb: () => Promise<number>;
 }
 
 /** Temporal as `dray dev` starts it, and one `dray worker`. */

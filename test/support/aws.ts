@@ -7,7 +7,9 @@ export const s3 = new S3(stack.aws);
 export const dynamodb = new DynamoDB(stack.aws);
 
 export async function putObjects(Bucket, objects) {
-  await pMap(Object.entries(objects), ([Key, Body]) => s3.putObject({ Bucket, Key, Body }), { concurrency: 4 });
+  await pMap(Object.entries(objects), ([Key, Body]) => s3.putObject({ Bucket, Key, Body: Buffer.from(Body) }), {
+    concurrency: 4,
+  });
 }
 
 /** A new bucket that holds `objects`, a map from key to content. */
