@@ -313,7 +313,7 @@ describe.concurrent.skipIf(NO_PUBLIC_DATA)('public data (skipped where ../shared
     );
 
   test('a real export, named by its folder', async () => {
-    const files = readdirSync(join(PUBLIC_DATA, 'dynamodb'), { recursive: true }).filter((name) =>
+    const files = readdirSync(join(PUBLIC_DATA, 'dynamodb'), { recursive: true, encoding: 'utf8' }).filter((name) =>
       /^dynamodb-export.*\.(json|gz)$/.test(name),
     );
     const { table, result } = await importing(

@@ -40,7 +40,7 @@ export async function faultyAws() {
     service,
     env: { AWS_ENDPOINT_URL: proxy.url },
     /** The imports into this table or its temp tables. */
-    async importsOf(table) {
+    importsOf: async (table) => {
       const found = [];
       for (let page, NextToken; !page || NextToken; { NextToken } = page) {
         page = await client.listImports({ NextToken });
@@ -49,7 +49,7 @@ export async function faultyAws() {
       return found;
     },
     /** Keeps an import running: at `CreateTable` its table does not exist yet, at `BatchWriteItem` it does. */
-    holdImport(table, at = 'BatchWriteItem') {
+    holdImport: (table, at = 'BatchWriteItem') => {
       const held = gate();
       service.rule((call) => (call.action === at && tableOf(call).includes(table) ? held.pass() : undefined));
       return held;
