@@ -28,11 +28,12 @@ export class RedshiftSession {
   }
 
   /** Runs a batch once. One that loses to a concurrent writer is sent again, if a failure undoes all of it. */
-  execute(what: string, batch: Batch, { atomic = true } = {}): Promise<StatementStatus> {
+  execute(what: string, batch: Batch, { atomic = true, repeatable = false } = {}): Promise<StatementStatus> {
     const { target } = this;
     return runRemoteJob(this.run, {
       what,
       request: batch,
+      repeatable,
       start: (token, options) =>
         call('submitRedshiftBatch', { target, batch, token, name: this.namePrefix + token }, `Start ${what}`, options),
       describe: 'describeRedshiftBatch',
@@ -43,10 +44,10 @@ export class RedshiftSession {
   }
 
   /** As `execute`, for a batch that uses files which the janitor would remove: it stops the batch first. */
-  async executeOnFiles(what: string, batch: Batch): Promise<StatementStatus> {
+  async executeOnFiles(what: string, batch: Batch, repeatable: boolean): Promise<StatementStatus> {
     const { target, namePrefix } = this;
     await this.run.janitor.watch(what, 'stopRedshiftBatches', { target, namePrefix });
-    const status = await this.execute(what, batch);
+    const status = await this.execute(what, batch, { repeatable });
     await this.run.janitor.forget(what);
     return status;
   }
@@ -58,7 +59,7 @@ export class RedshiftSession {
 
   /** The rows of one of our own queries. */
   async query<Row>(what: string, sql: string): Promise<Row[]> {
-    const status = await this.execute(what, { statements: [sql] });
+    const status = await this.execute(what, { statements: [sql] }, { repeatable: true });
     if (!status.succeeded) throw statementFailure(what, status);
     const [result] = await this.read(status.parts);
     return (result?.rows ?? []) as Row[];
