@@ -1,4 +1,5 @@
 import { once } from 'node:events';
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { StackOptions } from '../sandbox/stack.js';
 import { JSON_OPTION, type OutputOptions, print, say } from './output.js';
@@ -9,6 +10,8 @@ const CONFIG_OPTION = [
 ] as const;
 
 async function worker({ config, taskQueue }: { config?: string; taskQueue?: string }): Promise<void> {
+  // With memory to spare, V8 lets the heap grow fourfold between collections. A worker's is mostly garbage.
+  setFlagsFromString('--heap-growing-percent=80');
   const { startWorker } = await import('../worker.js');
   const running = await startWorker({ config, taskQueue });
   say(`Worker ready on task queue "${running.taskQueue}".`);
