@@ -12,16 +12,17 @@ let puts = 0;
 interface Request {
   TableName: string;
   TableCreationParameters: { TableName: string };
+  Limit?: number;
   Segment?: number;
   TotalSegments?: number;
   ExclusiveStartKey?: { id: { S: string } };
 }
 
-function scan({ TableName, Segment = 0, TotalSegments = 1, ExclusiveStartKey }: Request): string {
+function scan({ TableName, Segment = 0, TotalSegments = 1, Limit = PAGE_ITEMS, ExclusiveStartKey }: Request): string {
   const size = Number(/^first-(\d+)$/.exec(TableName)?.[1] ?? rows);
   const boundary = (segment: number): number => Math.floor((size * segment) / TotalSegments);
   const from = ExclusiveStartKey ? Number(ExclusiveStartKey.id.S) + 1 : boundary(Segment);
-  const to = Math.min(boundary(Segment + 1), from + PAGE_ITEMS);
+  const to = Math.min(boundary(Segment + 1), from + Math.min(Limit, PAGE_ITEMS));
   const more = to < boundary(Segment + 1) ? `,"LastEvaluatedKey":{"id":{"S":"${to - 1}"}}` : '';
   return `{"Items":[${items.slice(from, to).join(',')}]${more}}`;
 }

@@ -71,7 +71,7 @@ describe.concurrent('exportTable', () => {
     const { bucket, table, input } = await prepare();
     proxy.rule(async (call) => {
       if (call.action !== 'Scan' || tableOf(call) !== table || call.input.Segment > 0) return undefined;
-      await eventually(() => listKeys(bucket)).not.toEqual([]);
+      await eventually(async () => (await listKeys(bucket)).length).toBeGreaterThan(0);
       return awsError('AccessDeniedException');
     });
     expect((await failureOf(drayage.run('exportTable', input))).type).toBe('AccessDenied');

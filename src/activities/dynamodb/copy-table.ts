@@ -1,9 +1,11 @@
 import type { Slice, SliceResult } from '../../operations/protocol.js';
 import { itemBytes, type WireItem } from '../../records/index.js';
 import type { ActivityContext } from '../runtime/context.js';
-import { explainingDynamoDb } from './client.js';
 import { writeItems, type WriteTarget } from './table-writer.js';
 import { openWire, type RawItem, segmentOf } from './wire.js';
+
+// Small pages are garbage before they grow old, which keeps the heap small.
+const PAGE_ITEMS = 500;
 
 interface Copy {
   from: string;
@@ -30,9 +32,9 @@ export async function copySegment(
   } = slice;
   const source = await openWire({ ...target, table: from }, context);
   // Under a low cap, most of a full page would be read again by the next slice.
-  const Limit = rate && Math.ceil((rate * slice.sliceMs) / 1000) + 1;
+  const Limit = Math.min(PAGE_ITEMS, Math.ceil(((rate ?? Infinity) * slice.sliceMs) / 1000) + 1);
 
-  async function* pages(): AsyncIterable<(WireItem & { item: RawItem })[]> {
+  async function* pages(): AsyncIterable<WireItem[]> {
     let { after } = cursor;
     do {
       const request = {
@@ -41,15 +43,15 @@ export async function copySegment(
         ExclusiveStartKey: after,
         Limit,
       };
-      const { Items = [], LastEvaluatedKey } = await source
-        .scan(request)
-        .catch(explainingDynamoDb(`scan table ${from}`));
-      yield Items.map((item) => ({ item, json: JSON.stringify(item), bytes: rate ? itemBytes(item) : 0 }));
+      const { Items = [], LastEvaluatedKey } = await source.scan(request);
+      yield Items.map((item) => ({ json: JSON.stringify(item), bytes: rate ? itemBytes(item) : 0 }));
       after = LastEvaluatedKey;
     } while (after);
   }
 
   const { count, last, finished, restMs } = await writeItems(target, pages(), slice, context);
-  const reached = last && Object.fromEntries(Object.entries(last.item).filter(([name]) => keyNames.includes(name)));
+  const reached =
+    last &&
+    Object.fromEntries(Object.entries(JSON.parse(last.json) as RawItem).filter(([name]) => keyNames.includes(name)));
   return { counts: { written: count }, cursor: finished ? undefined : { after: reached ?? cursor.after }, restMs };
 }

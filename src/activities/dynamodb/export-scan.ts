@@ -8,7 +8,6 @@ import { listSource } from '../../storage/listing.js';
 import { openStore } from '../../storage/open-store.js';
 import type { StoreAccess } from '../../storage/store.js';
 import type { ActivityContext } from '../runtime/context.js';
-import { explainingDynamoDb } from './client.js';
 import { openWire, type RawItem, segmentOf } from './wire.js';
 
 const PAGES_PER_FILE = 32;
@@ -73,9 +72,7 @@ export async function exportSegment(
   try {
     do {
       context.signal.throwIfAborted();
-      const page = await wire
-        .scan({ ...request, ExclusiveStartKey: after })
-        .catch(explainingDynamoDb(`scan table ${table}`));
+      const page = await wire.scan({ ...request, ExclusiveStartKey: after });
       await writer.write(page.Items ?? []);
       [after, units] = [page.LastEvaluatedKey, units + (page.ConsumedCapacity?.CapacityUnits ?? 0)];
     } while (after && --pagesLeft > 0);
