@@ -1,4 +1,4 @@
 /** Resolves what only the caller's machine can. */
-export function prepareInput(_operation: string, input: unknown): Promise<unknown> {
-  return Promise.resolve(input);
+export async function prepareInput(operation: string, input: unknown): Promise<unknown> {
+  return operation === 'runPipeline' ? (await import('./pipeline-file.js')).withDefinition(input) : input;
 }
