@@ -4,6 +4,7 @@ import type { TemporalOptions } from './connections/temporal.js';
 
 export type { Drayage, StartOptions } from './client/drayage.js';
 export type { Run, RunState, RunStatus, RunSummary } from './client/run.js';
+export type { Leftovers } from './client/sweep.js';
 export type { Input, OperationName, Result } from './operations/catalogue.js';
 export { DrayageError } from './operations/errors.js';
 export type { Plan, Progress } from './operations/protocol.js';
@@ -17,13 +18,15 @@ export interface ConnectOptions extends TemporalOptions {
 
 /** Connects to Temporal. The gRPC stack loads here, so that importing this module stays quick. */
 export async function connect(options: ConnectOptions = {}): Promise<Drayage> {
-  const [{ Client, Connection }, { Drayage }, { temporalSettings, temporalUnreachable }] = await Promise.all([
-    import('@temporalio/client'),
-    import('./client/drayage.js'),
-    import('./connections/temporal.js'),
-  ]);
+  const [{ Client, Connection }, { Drayage }, { dataConverterOr, temporalSettings, temporalUnreachable }] =
+    await Promise.all([
+      import('@temporalio/client'),
+      import('./client/drayage.js'),
+      import('./connections/temporal.js'),
+    ]);
   const settings = temporalSettings(options);
-  const { dataConverter, connectTimeoutMs: connectTimeout = 10_000 } = options;
+  const dataConverter = await dataConverterOr(options.dataConverter);
+  const connectTimeout = options.connectTimeoutMs ?? 10_000;
   const connection = await Connection.connect({ ...settings.connection, connectTimeout }).catch((error: unknown) => {
     throw temporalUnreachable(settings, error);
   });

@@ -1,10 +1,18 @@
 import { fileURLToPath } from 'node:url';
+import { setFlagsFromString } from 'node:v8';
 import type { DataConverter } from '@temporalio/common';
-import { NativeConnection, Worker, type WorkerOptions as TemporalWorkerOptions } from '@temporalio/worker';
+import { NativeConnection, Runtime, Worker, type WorkerOptions as TemporalWorkerOptions } from '@temporalio/worker';
 import { type ActivitiesOptions, clearScratchCache, createActivities } from './activities/index.js';
 import { loadConfig } from './connections/config.js';
-import { type TemporalOptions, temporalSettings, temporalUnreachable } from './connections/temporal.js';
+import {
+  dataConverterOr,
+  type TemporalOptions,
+  temporalSettings,
+  temporalUnreachable,
+} from './connections/temporal.js';
 import { heavyQueueOf } from './operations/protocol.js';
+import { serveHealth } from './worker/health.js';
+import { installTelemetry } from './worker/telemetry.js';
 
 const WORKFLOW_BUNDLE = fileURLToPath(new URL('../dist/workflow-bundle.js', import.meta.url));
 
@@ -28,7 +36,8 @@ export interface DrayageWorker {
 
 /** Starts a worker on the task queue and on its `-heavy` twin, so that loads cannot starve sensors and cleanups. */
 export async function startWorker(options: WorkerOptions = {}): Promise<DrayageWorker> {
-  const { dataConverter, workflowsPath } = options;
+  const { workflowsPath } = options;
+  const dataConverter = await dataConverterOr(options.dataConverter);
   const config = await loadConfig(options.config);
   const settings = temporalSettings(options);
   const { namespace, taskQueue } = settings;
@@ -60,10 +69,13 @@ export async function startWorker(options: WorkerOptions = {}): Promise<DrayageW
       maxConcurrentActivityTaskExecutions: config.worker.heavySlots,
     }),
   ]);
+  const { healthAddress } = config.worker;
+  const stopHealth = healthAddress ? await serveHealth(healthAddress, workers, connection) : undefined;
   const shutDown = (): void => {
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
   };
   const stopped = Promise.allSettled(workers.map((worker) => worker.run().finally(shutDown))).then(async (ends) => {
+    stopHealth?.();
     await Promise.all([connection.close(), clearScratchCache()]);
     for (const end of ends) if (end.status === 'rejected') throw end.reason;
   });
@@ -77,9 +89,13 @@ export async function startWorker(options: WorkerOptions = {}): Promise<DrayageW
   };
 }
 
-/** Runs a worker until SIGINT or SIGTERM. */
-export async function runWorker(options?: WorkerOptions): Promise<void> {
-  await (
-    await startWorker(options)
-  ).stopped;
+/** A process that is nothing but a worker, as `dray worker` is: it logs JSON, serves metrics and ends on a signal. */
+export async function runWorker(options: WorkerOptions = {}): Promise<void> {
+  // With memory to spare, V8 lets the heap grow fourfold between collections. A worker's is mostly garbage.
+  setFlagsFromString('--heap-growing-percent=80');
+  const config = await loadConfig(options.config);
+  installTelemetry(config);
+  const { taskQueue, stopped } = await startWorker({ ...options, config });
+  Runtime.instance().logger.info('Worker ready', { taskQueue });
+  await stopped;
 }

@@ -1,6 +1,8 @@
+import { metricMeter } from '@temporalio/activity';
 import { type ConfigInput, loadConfig } from '../connections/config.js';
 import { Connections } from '../connections/connections.js';
-import { checkInput, isOperationName } from '../operations/catalogue.js';
+import { checkInput, isOperationName, type OperationName } from '../operations/catalogue.js';
+import { countResult } from '../operations/metrics.js';
 import { ACTIVITY_PREFIX } from '../operations/protocol.js';
 import { closeRecords, sweepScratch } from '../records/index.js';
 import { activities } from './all.js';
@@ -21,6 +23,17 @@ export type ActivitiesOptions = Registered & {
 
 export type ActivityMap = Record<`drayage.${string}`, (input: unknown) => Promise<unknown>>;
 
+type Activity = (input: unknown, context: ActivityContext) => unknown;
+
+/** Users call operations from their own workflows, so these check their input and count their result themselves. */
+function asOperation(name: OperationName, activity: Activity): Activity {
+  return async (input, context) => {
+    const result = await activity(checkInput(name, input), context);
+    countResult(metricMeter, name, result);
+    return result;
+  };
+}
+
 /** Drayage's activities, to spread into the `activities` of a worker of your own. */
 export function createActivities(options: ActivitiesOptions = {}): ActivityMap {
   const { config: given, hasHeavyQueue = false, ...registered } = options;
@@ -28,13 +41,9 @@ export function createActivities(options: ActivitiesOptions = {}): ActivityMap {
     return { config, connections: new Connections(config), registered, hasHeavyQueue };
   });
   return Object.fromEntries(
-    Object.entries(activities).map(([name, activity]) => {
-      const run = activity as (input: unknown, context: ActivityContext) => unknown;
-      // Users call operations from their own workflows, so these check their input themselves.
-      const checked: typeof run = isOperationName(name)
-        ? (input, context) => run(checkInput(name, input), context)
-        : run;
-      return [ACTIVITY_PREFIX + name, wrapActivity(checked, resources)];
-    }),
+    Object.entries(activities as Record<string, Activity>).map(([name, activity]) => [
+      ACTIVITY_PREFIX + name,
+      wrapActivity(isOperationName(name) ? asOperation(name, activity) : activity, resources),
+    ]),
   );
 }

@@ -67,6 +67,18 @@ function rate(id: string, maxWriteUnitsPerSecond: number, options: OutputOptions
   });
 }
 
+async function sweep(options: OutputOptions & { remove?: boolean }): Promise<void> {
+  const { withSession } = await import('./session.js');
+  const found = await withSession(({ drayage }) => drayage.sweep(options));
+  const rows = found.flatMap(({ run, what }) => what.map((thing) => [run, thing]));
+  const next = options.remove ? 'Workers are removing these.' : 'To remove these, run `dray sweep --remove`.';
+  await print(
+    found,
+    options,
+    rows.length > 0 ? `${table([['RUN', 'MAY REMAIN'], ...rows])}\n${next}` : 'No leftovers.',
+  );
+}
+
 export function addInspectCommands(program: Command): void {
   const command = (name: string, description: string): Command => {
     return program
@@ -86,4 +98,7 @@ export function addInspectCommands(program: Command): void {
   command('rate <id>', 'Change the write rate of a running load.')
     .argument('<units>', 'Write units a second.', positiveNumber)
     .action(rate);
+  command('sweep', 'List what closed runs left behind because their janitor was terminated.')
+    .option('--remove', 'Have workers remove it.')
+    .action(sweep);
 }

@@ -1,5 +1,4 @@
 import { once } from 'node:events';
-import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { StackOptions } from '../sandbox/stack.js';
 import { JSON_OPTION, type OutputOptions, print, say } from './output.js';
@@ -9,13 +8,9 @@ const CONFIG_OPTION = [
   'The config file. Default: DRAYAGE_CONFIG, else drayage.config.yaml.',
 ] as const;
 
-async function worker({ config, taskQueue }: { config?: string; taskQueue?: string }): Promise<void> {
-  // With memory to spare, V8 lets the heap grow fourfold between collections. A worker's is mostly garbage.
-  setFlagsFromString('--heap-growing-percent=80');
-  const { startWorker } = await import('../worker.js');
-  const running = await startWorker({ config, taskQueue });
-  say(`Worker ready on task queue "${running.taskQueue}".`);
-  await running.stopped;
+async function worker(options: { config?: string; taskQueue?: string }): Promise<void> {
+  const { runWorker } = await import('../worker.js');
+  await runWorker(options);
 }
 
 async function dev(options: StackOptions & OutputOptions & { config?: string }): Promise<void> {

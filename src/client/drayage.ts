@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import { type Client, WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client';
+import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import {
   catalogue,
   checkInput,
@@ -11,8 +11,10 @@ import {
 } from '../operations/catalogue.js';
 import { DrayageError, ignoringFailure } from '../operations/errors.js';
 import { DRY_RUN_WORKFLOW, type Plan, shorten } from '../operations/protocol.js';
+import { describeIfKnown, inputOf } from './history.js';
 import { prepareInput } from './prepare-input.js';
 import { Run, type RunSummary, summarize } from './run.js';
+import { type Leftovers, sweep } from './sweep.js';
 
 export interface StartOptions {
   /**
@@ -81,23 +83,16 @@ export class Drayage {
     return runs;
   }
 
+  /** What closed runs may have left because their janitor was terminated. With `remove`, workers clean it up. */
+  sweep({ remove = false } = {}): Promise<Leftovers[]> {
+    return sweep(this.temporal, remove);
+  }
+
   /** Whether run `id` is this operation with equal input. Undefined if there is no such run. */
   async startedWith(id: string, name: OperationName, input: unknown): Promise<boolean | undefined> {
-    const { workflowService, options } = this.temporal;
-    try {
-      await this.temporal.workflow.getHandle(id).describe();
-    } catch (error) {
-      if (error instanceof WorkflowNotFoundError) return undefined;
-      throw error;
-    }
-    const request = { namespace: options.namespace, execution: { workflowId: id }, maximumPageSize: 1 };
-    const { history } = await workflowService.getWorkflowExecutionHistory(request);
-    const started = history?.events?.[0]?.workflowExecutionStartedEventAttributes;
-    if (started?.workflowType?.name !== name) return false;
-    const { payloadCodecs, payloadConverter } = options.loadedDataConverter;
-    let payloads = started.input?.payloads ?? [];
-    for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads);
-    const earlier = payloads[0] && payloadConverter.fromPayload(payloads[0]);
+    const known = await describeIfKnown(this.temporal, id);
+    if (known?.type !== name) return known && false;
+    const earlier = await inputOf(this.temporal, id);
     const normal = async (value: unknown): Promise<unknown> => JSON.parse(JSON.stringify(checkInput(name, value)));
     return isDeepStrictEqual(await normal(earlier).catch(ignoringFailure('InvalidInput')), await normal(input));
   }

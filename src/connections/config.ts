@@ -14,6 +14,10 @@ import { redshiftConnectionSchema } from './redshift-schema.js';
 
 const DEFAULT_FILE = 'drayage.config.yaml';
 
+const listenAddress = z
+  .string()
+  .regex(/^([\d.]+|\[[\da-f:]+]):\d+$/, "expected an IP address and a port, such as '0.0.0.0:9464'");
+
 const connectionSchema = z.preprocess(
   (value: object) => (typeof value === 'object' ? { type: 'aws', ...value } : value),
   z.discriminatedUnion('type', [
@@ -31,6 +35,9 @@ const configSchema = z.strictObject({
     .strictObject({
       activitySlots: z.int().positive().default(100),
       heavySlots: z.int().positive().default(8),
+      logLevel: z.enum(['DEBUG', 'INFO', 'WARN', 'ERROR']).default('INFO'),
+      healthAddress: listenAddress.optional(),
+      metricsAddress: listenAddress.optional(),
       cachedWorkflows: z.int().min(2).default(300),
     })
     .prefault({}),

@@ -1,3 +1,5 @@
+import { pathToFileURL } from 'node:url';
+import type { DataConverter, PayloadCodec } from '@temporalio/common';
 import { type ClientConnectConfig, loadClientConnectConfig } from '@temporalio/envconfig';
 import { DrayageError } from '../operations/errors.js';
 import { DEFAULT_TASK_QUEUE } from '../operations/protocol.js';
@@ -37,6 +39,15 @@ export function temporalSettings(options: TemporalOptions = {}): TemporalSetting
     namespace: options.namespace ?? (namespace || 'default'),
     taskQueue: options.taskQueue ?? (process.env.DRAYAGE_TASK_QUEUE || DEFAULT_TASK_QUEUE),
   };
+}
+
+/** The given converter, or else one with the codec that the module at `DRAYAGE_PAYLOAD_CODEC` exports by default. */
+export async function dataConverterOr(given: DataConverter | undefined): Promise<DataConverter | undefined> {
+  const path = process.env.DRAYAGE_PAYLOAD_CODEC;
+  if (given || !path) return given;
+  const { default: codec } = (await import(pathToFileURL(path).href)) as { default?: Partial<PayloadCodec> };
+  if (codec?.encode && codec.decode) return { payloadCodecs: [codec as PayloadCodec] };
+  throw new DrayageError('InvalidConfig', `${path} must export by default an object with encode and decode.`);
 }
 
 export function temporalUnreachable({ connection }: TemporalSettings, error: unknown): DrayageError {

@@ -4,6 +4,7 @@ export const DEFAULT_TASK_QUEUE = 'drayage';
 export const ACTIVITY_PREFIX = 'drayage.';
 export const PROGRESS_QUERY = 'progress';
 export const SET_RATE_UPDATE = 'setMaxWriteUnitsPerSecond';
+export const JANITOR_WORKFLOW = 'drayageJanitor';
 export const DRY_RUN_WORKFLOW = 'drayageDryRun';
 
 /** Memo key: the last progress of a run that has ended, readable with no worker. */
@@ -85,6 +86,14 @@ export interface Cleanup {
   input: unknown;
   /** What it removes, as in "temp table tmp_x". */
   what: string;
+}
+
+export interface JanitorState {
+  owner: { workflowId: string; firstRunId: string };
+  cleanups: Cleanup[];
+  ownerClosed?: boolean;
+  /** An activity started it, so no close signal will come, and it has only its timer. */
+  unparented?: boolean;
 }
 
 /** A cleanup that must wait for something says so, and is called again after a timer. */

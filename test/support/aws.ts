@@ -34,7 +34,7 @@ export async function readText(Bucket, Key) {
 
 /** A new table. `keys` maps the partition key, and then the sort key, to their types. */
 export async function makeTable(keys = { id: 'S' }, overrides = {}) {
-  const TableName = unique('table');
+  const { TableName = unique('table') } = overrides;
   const entries = Object.entries(keys);
   await dynamodb.createTable({
     TableName,

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { log } from '@temporalio/activity';
+import { log, metricMeter } from '@temporalio/activity';
 import { errorCode, hasStaleCredentials } from '../../connections/aws-errors.js';
 import type { WireItem } from '../../records/index.js';
 import type { ActivityContext } from '../runtime/context.js';
@@ -86,6 +86,7 @@ class Sender {
       left = await this.wire.put(sent).catch((error: unknown) => (isThrottling(error) ? sent : Promise.reject(error)));
       if (left.length < sent.length) this.acceptedAt = Date.now();
       if (left.length === 0) break;
+      metricMeter.createCounter('drayage_throttles').add(1);
       [this.window, this.throttled] = [Math.max(1, this.window / 2), true];
       if (Date.now() - this.acceptedAt > STALL_MS) {
         throw Object.assign(new Error(`it has throttled every write for ${STALL_MS / 1000} s.`), { name: 'Throttled' });

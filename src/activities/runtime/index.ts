@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import { WorkflowNotFoundError } from '@temporalio/client';
+import { continues, describeIfKnown, isOpen } from '../../client/history.js';
 import { checkInput, findOperation, type OperationName } from '../../operations/catalogue.js';
 import { ignoringFailure } from '../../operations/errors.js';
 import { parseLocation } from '../../operations/location.js';
@@ -20,15 +20,8 @@ export function validate(
 
 /** True once neither the run nor any reset or continuation of it is open. */
 export async function hasRunClosed(owner: { workflowId: string; firstRunId: string }): Promise<boolean> {
-  try {
-    const { status, raw } = await Context.current().client.workflow.getHandle(owner.workflowId).describe();
-    const open = ['RUNNING', 'PAUSED', 'CONTINUED_AS_NEW'].includes(status.name);
-    // Older servers do not say which run came first; waiting for this one to close too is the safe side.
-    return !open || (raw.workflowExecutionInfo?.firstRunId || owner.firstRunId) !== owner.firstRunId;
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return true;
-    throw error;
-  }
+  const latest = await describeIfKnown(Context.current().client, owner.workflowId);
+  return !latest || !isOpen(latest) || !continues(latest, owner.firstRunId);
 }
 
 export async function removeStaging(

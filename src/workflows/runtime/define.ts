@@ -3,6 +3,7 @@ import {
   CancellationScope,
   defineQuery,
   isCancellation,
+  metricMeter,
   scheduleLocalActivity,
   setCurrentDetails,
   setHandler,
@@ -18,6 +19,7 @@ import {
   type Progress,
   PROGRESS_QUERY,
 } from '../../operations/protocol.js';
+import { countResult } from '../../operations/metrics.js';
 import { callByName, RETRY } from './call.js';
 import { endsRun, failure, rootFailure } from './failure.js';
 import { Run } from './run.js';
@@ -33,7 +35,8 @@ interface Steps<Name extends OperationName> {
 }
 
 const planners = new Map<string, (input: never, run: Run) => Promise<Plan>>();
-const heavyActivities = new Set<string>();
+/** Operations that are one activity, which counts its own result. */
+const singleActivities = new Map<string, { heavy: boolean }>();
 
 /** Validates, runs `body`, cleans up however it ends, and leaves a failure that reads well. */
 async function operate<Outcome extends object>(
@@ -79,12 +82,16 @@ function named<Workflow extends object>(name: string, workflow: Workflow): Workf
 
 export function defineWorkflow<Name extends OperationName>(name: Name, steps: Steps<Name>): OperationWorkflow<Name> {
   if (steps.plan) planners.set(name, steps.plan);
-  return named(name, (input: Input<Name>) => operate(name, input, steps.run, steps.adjustableRate));
+  return named(name, async (input: Input<Name>) => {
+    const result = await operate(name, input, steps.run, steps.adjustableRate);
+    if (!singleActivities.has(name)) countResult(metricMeter, name, result);
+    return result;
+  });
 }
 
 /** Where an operation that is a single activity runs. */
 export function activityOptionsOf(name: string, run: Run): ActivityOptions {
-  return heavyActivities.has(name) ? { taskQueue: run.deployment.heavyQueue } : {};
+  return singleActivities.get(name)?.heavy ? { taskQueue: run.deployment.heavyQueue } : {};
 }
 
 /** The workflow of an operation that is a single activity. */
@@ -92,7 +99,7 @@ export function activityWorkflow<Name extends ActivityOperationName>(
   name: Name,
   { heavy = false } = {},
 ): OperationWorkflow<Name> {
-  if (heavy) heavyActivities.add(name);
+  singleActivities.set(name, { heavy });
   return defineWorkflow(name, {
     run: (input, run, label) => {
       run.phase(label);

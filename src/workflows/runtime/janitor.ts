@@ -14,7 +14,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { ActivityInput, CleanupName } from '../../activities/all.js';
-import { type Cleanup, type CleanupStatus, shorten } from '../../operations/protocol.js';
+import { type Cleanup, type CleanupStatus, type JanitorState, shorten } from '../../operations/protocol.js';
 import { backoffMs } from './backoff.js';
 import { call, callByName, CREATE_TIMEOUT_MS, RETRY } from './call.js';
 import { endsRun, rootFailure } from './failure.js';
@@ -29,13 +29,7 @@ const OWNER_RETRY: ActivityOptions = { retry: { ...RETRY, maximumAttempts: 5 } }
 /** Replaces the janitor's list. An empty list dismisses it. */
 const setCleanups = defineSignal<[Cleanup[]]>('setCleanups');
 
-export interface JanitorState {
-  owner: { workflowId: string; firstRunId: string };
-  cleanups: Cleanup[];
-  ownerClosed?: boolean;
-  /** An activity started it, so no close signal will come, and it has only its timer. */
-  unparented?: boolean;
-}
+export type { JanitorState };
 
 /** Runs cleanups in order, each to its end. False if history grew too long first. */
 async function runCleanups(
