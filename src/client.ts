@@ -7,6 +7,7 @@ export type { Run, RunState, RunStatus, RunSummary } from './client/run.js';
 export type { Leftovers } from './client/sweep.js';
 export type { Input, OperationName, Result } from './operations/catalogue.js';
 export { DrayageError } from './operations/errors.js';
+export type { PipelineInput } from './operations/pipeline-definition.js';
 export type { Plan, Progress } from './operations/protocol.js';
 
 export interface ConnectOptions extends TemporalOptions {

@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
+import { Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { NativeConnection, Runtime, Worker, type WorkerOptions as TemporalWorkerOptions } from '@temporalio/worker';
 import { type ActivitiesOptions, clearScratchCache, createActivities } from './activities/index.js';
@@ -9,10 +10,14 @@ import {
   type TemporalOptions,
   temporalSettings,
   temporalUnreachable,
+  uiUrlFor,
 } from './connections/temporal.js';
 import { heavyQueueOf } from './operations/protocol.js';
 import { serveHealth } from './worker/health.js';
 import { installTelemetry } from './worker/telemetry.js';
+
+export { z } from 'zod';
+export { defineTaskType, type TaskContext, type TaskType } from './activities/pipelines/registered.js';
 
 const WORKFLOW_BUNDLE = fileURLToPath(new URL('../dist/workflow-bundle.js', import.meta.url));
 
@@ -24,6 +29,8 @@ export type WorkerOptions = Omit<ActivitiesOptions, 'hasHeavyQueue'> &
     activities?: object | undefined;
     /** Your own workflow file, in place of Drayage's. It must `export * from 'drayage/workflows'`. */
     workflowsPath?: string | undefined;
+    /** Whether to keep the schedules of the config's `pipelineTables` in step. Default: true. */
+    watchTables?: boolean | undefined;
   };
 
 export interface DrayageWorker {
@@ -41,6 +48,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<DrayageW
   const config = await loadConfig(options.config);
   const settings = temporalSettings(options);
   const { namespace, taskQueue } = settings;
+  config.uiUrl ??= uiUrlFor(settings.connection.address);
   const connection = await NativeConnection.connect(settings.connection).catch((error: unknown) => {
     throw temporalUnreachable(settings, error);
   });
@@ -71,7 +79,16 @@ export async function startWorker(options: WorkerOptions = {}): Promise<DrayageW
   ]);
   const { healthAddress } = config.worker;
   const stopHealth = healthAddress ? await serveHealth(healthAddress, workers, connection) : undefined;
+  const stopping = new AbortController();
+  const watchTables = async (): Promise<void> => {
+    const { watchPipelineTables } = await import('./activities/pipelines/watch-tables.js');
+    const target = { temporal: new Client({ connection, namespace, dataConverter }), taskQueue };
+    const { logger } = Runtime.instance();
+    await watchPipelineTables({ taskTypes: options.taskTypes, config, target, logger, signal: stopping.signal });
+  };
+  if (config.pipelineTables && options.watchTables !== false) void watchTables();
   const shutDown = (): void => {
+    stopping.abort();
     for (const worker of workers) if (worker.getState() === 'RUNNING') worker.shutdown();
   };
   const stopped = Promise.allSettled(workers.map((worker) => worker.run().finally(shutDown))).then(async (ends) => {

@@ -58,7 +58,7 @@ export async function startOwnServer(): Promise<Session> {
   const drayage = await connect(local);
   const interrupted = (await openWorkflows(drayage)).filter(({ isChild }) => !isChild);
   for (const { workflowId } of interrupted) say(`Resuming the interrupted run ${workflowId}.`);
-  const worker = await startWorker({ ...local, config });
+  const worker = await startWorker({ ...local, config, watchTables: false });
 
   const cancelAll = async (): Promise<void> => {
     for (const { workflowId, isChild } of await openWorkflows(drayage)) {

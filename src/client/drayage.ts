@@ -12,6 +12,7 @@ import {
 import { DrayageError, ignoringFailure } from '../operations/errors.js';
 import { DRY_RUN_WORKFLOW, type Plan, shorten } from '../operations/protocol.js';
 import { describeIfKnown, inputOf } from './history.js';
+import { Pipelines } from './pipelines.js';
 import { prepareInput } from './prepare-input.js';
 import { Run, type RunSummary, summarize } from './run.js';
 import { type Leftovers, sweep } from './sweep.js';
@@ -25,6 +26,8 @@ export interface StartOptions {
 }
 
 export class Drayage {
+  readonly pipelines = new Pipelines(this);
+
   constructor(
     /** The Temporal client underneath. */
     readonly temporal: Client,

@@ -27,6 +27,7 @@ function confine(config: Config, { aws: { endpoint, region, credentials } }: Sta
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const config = await loadConfig(options.config);
   const stack = await startStack(options);
+  config.uiUrl = stack.temporal.uiUrl;
   const { taskQueue = DEFAULT_TASK_QUEUE, dataConverter } = options;
   const local = { ...stack.temporal, taskQueue, dataConverter, tls: false };
   try {
