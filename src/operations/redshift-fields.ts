@@ -1,16 +1,7 @@
 import { z } from 'zod';
-import { DrayageError } from './errors.js';
+import { checkWith } from './check-with.js';
 import { parseOptions } from './redshift-script.js';
-
-/** Runs a parser as a check on one field, and passes its refusal on. */
-export function checkWith(parse: () => unknown, field: string | undefined, context: z.RefinementCtx): void {
-  try {
-    parse();
-  } catch (error) {
-    if (!(error instanceof DrayageError)) throw error;
-    context.addIssue({ code: 'custom', path: field ? [field] : [], message: error.message });
-  }
-}
+import { quoteName } from './redshift-text.js';
 
 /** Which warehouse, and as whom. A connection has the same fields. */
 export const warehouseFields = {
@@ -54,3 +45,10 @@ export const sqlParameters = z
 export const statementOptions = z
   .union([z.string(), z.array(z.string())])
   .superRefine((options, context) => checkWith(() => parseOptions(options), undefined, context));
+
+export const columnName = z
+  .string()
+  .superRefine((name, context) => checkWith(() => quoteName(name), undefined, context));
+export const columnNames = z.array(columnName).min(1);
+
+export const schemaName = columnName.optional().describe('Its schema. Default: the search path.');

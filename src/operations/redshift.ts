@@ -1,8 +1,11 @@
 import { z } from 'zod';
+import { checkWith } from './check-with.js';
 import { defineOperation } from './define.js';
 import { count, remoteJobFields } from './fields.js';
-import { checkWith, redshiftTargetFields, sqlParameters } from './redshift-fields.js';
+import { redshiftTargetFields, sqlParameters } from './redshift-fields.js';
+import { loadRedshift } from './redshift-load.js';
 import { prepareScript } from './redshift-script.js';
+import { unloadRedshift } from './redshift-unload.js';
 
 const resultSet = z.object({
   columns: z.array(z.string()),
@@ -38,4 +41,4 @@ const runRedshiftSql = defineOperation({
   label: ({ connection, workgroup, cluster }) => `Run SQL on ${workgroup ?? cluster ?? connection ?? 'Redshift'}`,
 });
 
-export const redshiftOperations = { runRedshiftSql };
+export const redshiftOperations = { runRedshiftSql, loadRedshift, unloadRedshift };

@@ -4,9 +4,9 @@ import { describe, expect, test } from 'vitest';
 import { createActivities } from '../../src/activities/index.js';
 import { awsError, LOST } from '../support/proxy.js';
 import { failureOf, stack, unique } from '../support/stack.js';
-import { deployRedshift } from './warehouse.js';
+import { deployRedshift, REAL } from './warehouse.js';
 
-const { drayage, redshift, proxy, config, makeTable, rowsOf, stall, loseConflict } = await deployRedshift();
+const { drayage, redshift, proxy, config, makeTable, rowsOf, stall, failOnce } = await deployRedshift();
 const run = (sql, more) => drayage.run('runRedshiftSql', { sql, ...more });
 
 test('numbers arrive with every digit, and two columns of one name both stay', async () => {
@@ -59,18 +59,18 @@ test('a script is one transaction, and parameters stay values', async () => {
   expect(await rowsOf(table)).toHaveLength(4);
 });
 
-test('the loser of a conflict is sent again, unless part of it was committed', async () => {
+test.skipIf(REAL)('the loser of a conflict is sent again, unless part of it was committed', async () => {
   const table = await makeTable('id int, v int');
   const sql = [`INSERT INTO ${table} VALUES (1, 1)`, `INSERT INTO ${table} VALUES (2, 2)`];
-  loseConflict(/VALUES \(2/);
+  failOnce(/VALUES \(2/);
   await run(sql);
   expect(await rowsOf(table)).toHaveLength(2);
-  loseConflict(/VALUES \(2/);
+  failOnce(/VALUES \(2/);
   expect((await failureOf(run(sql, { autocommit: true }))).message).toContain('Statement 1 commits');
   expect(await rowsOf(table)).toHaveLength(3);
 });
 
-test('cancel and timeout stop the statement', async () => {
+test.skipIf(REAL)('cancel and timeout stop the statement', async () => {
   const table = await makeTable('id int, v int', '(1, 1)');
   const running = stall(/^SELECT 'slow'/);
   const started = await drayage.start('runRedshiftSql', { sql: [`DELETE FROM ${table}`, "SELECT 'slow'"] });
@@ -84,7 +84,7 @@ test('cancel and timeout stop the statement', async () => {
   expect(redshift.statements.at(-1).status).toBe('ABORTED');
 });
 
-test('a cluster is reached as a database user or by a secret, and a wrong mix is refused', async () => {
+test.skipIf(REAL)('a cluster is reached as a database user or by a secret, and a wrong mix is refused', async () => {
   await run('SELECT 1', { connection: 'warehouse', cluster: 'main', dbUser: 'loader' });
   expect(redshift.statements.at(-1).request).toMatchObject({ ClusterIdentifier: 'main', DbUser: 'loader' });
   await run('SELECT 1', { secretArn: 'arn:secret', database: 'sales' });
@@ -92,7 +92,7 @@ test('a cluster is reached as a database user or by a secret, and a wrong mix is
   expect((await failureOf(run('SELECT 1', { dbUser: 'loader' }))).message).toContain('A workgroup takes no `dbUser`');
 });
 
-test('a lost answer does not run the statement twice, even if the token has lapsed', async () => {
+test.skipIf(REAL)('a lost answer does not run the statement twice, even if the token has lapsed', async () => {
   const table = await makeTable('id int, v int');
   const before = redshift.statements.length;
   let lost = 0;
@@ -105,7 +105,7 @@ test('a lost answer does not run the statement twice, even if the token has laps
   expect([redshift.statements.length - before, await rowsOf(table)]).toEqual([1, [[1, 1]]]);
 });
 
-describe('a retry that finds no earlier submission', () => {
+describe.skipIf(REAL)('a retry that finds no earlier submission', () => {
   const { endpoint, region, credentials } = stack.aws;
   const connections = { ...config.connections, default: { endpoint, region, ...credentials } };
   const submit = createActivities({ config: { connections } })['drayage.submitRedshiftBatch'];

@@ -1,1 +1,4 @@
-export {};
+import { activityWorkflow } from '../runtime/define.js';
+
+export const createBigQueryDataset = activityWorkflow('createBigQueryDataset');
+export { loadBigQuery } from './load.js';

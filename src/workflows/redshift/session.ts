@@ -2,6 +2,7 @@ import type { StatementStatus } from '../../activities/redshift/statements.js';
 import type { ResultSet } from '../../operations/redshift.js';
 import type { RedshiftTarget } from '../../operations/redshift-fields.js';
 import type { Batch } from '../../operations/redshift-script.js';
+import { quoteLiteral } from '../../operations/redshift-text.js';
 import { call } from '../runtime/call.js';
 import { failure } from '../runtime/failure.js';
 import { runRemoteJob } from '../runtime/remote-job.js';
@@ -25,6 +26,17 @@ export class RedshiftSession {
     this.target = { connection, workgroup, cluster, database, dbUser, secretArn };
     this.pace = { checkEvery, timeout };
     this.namePrefix = `drayage-${run.id}-`;
+  }
+
+  /** How files get to and from S3: the worker's connection, and the role and region as COPY and UNLOAD take them. */
+  async storage(input: {
+    iamRole?: string | undefined;
+    bucketRegion?: string | undefined;
+  }): Promise<{ connection?: string | undefined; access: string }> {
+    const { connection, iamRole } = await call('findRedshiftStorage', this.target, 'Read the connection');
+    const role = input.iamRole ?? iamRole;
+    const region = input.bucketRegion ? ` REGION ${quoteLiteral(input.bucketRegion)}` : '';
+    return { connection, access: `IAM_ROLE ${role === 'default' ? role : quoteLiteral(role)}${region}` };
   }
 
   /** Runs a batch once. One that loses to a concurrent writer is sent again, if a failure undoes all of it. */

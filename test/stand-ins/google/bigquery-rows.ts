@@ -1,7 +1,7 @@
 // How a load job reads files, and what it accepts in a field.
 import { gunzipSync } from 'node:zlib';
 import { parse as parseCsv } from 'csv-parse/sync';
-import { isLosslessNumber, LosslessNumber, parse } from 'lossless-json';
+import { isLosslessNumber, isNumber, LosslessNumber, parse } from 'lossless-json';
 import { readParquet } from '../parquet.js';
 
 export interface Field {
@@ -66,7 +66,8 @@ function checkedValue(value: unknown, field: Field, path: string, config: LoadCo
     throw new Error(`Could not convert value to ${name}. Field: ${path}; Value: ${text}`);
   }
   if (name === 'boolean') return text.toLowerCase() === 'true';
-  return name === 'integer' ? new LosslessNumber(String(BigInt(text))) : text;
+  if (name === 'integer') return new LosslessNumber(String(BigInt(text)));
+  return name === 'double' && isNumber(text) ? new LosslessNumber(text) : text;
 }
 
 export function checkedRow(row: Row, fields: Field[], config: LoadConfig, path = ''): Row {

@@ -19,7 +19,8 @@ export type Interceptor = (job: Job, cancelled: AbortSignal) => unknown;
 function toPostgres(sql: string): string {
   return sql
     .replace(/`([^`]*)`/g, (_, path: string) => path.split('.').slice(-2).map(quoted).join('.'))
-    .replace(/\bAS STRING\b/g, 'AS text');
+    .replace(/\bAS STRING\b/g, 'AS text')
+    .replace('TO_JSON_STRING(', 'to_json(');
 }
 
 /** BigQuery's REST API over PostgreSQL, in which a dataset is a schema. */
@@ -27,6 +28,7 @@ export class BigQuery {
   readonly datasets = new Map<string, Dataset>();
   readonly jobs: Job[] = [];
   readonly interceptors = new Set<Interceptor>();
+  private readonly ends = new Map<Job, Promise<void>>();
   private readonly runs = new Map<Job, { cancel: AbortController; rows?: unknown[][] }>();
 
   constructor(
@@ -52,7 +54,8 @@ export class BigQuery {
       ],
       [
         path('GET', 'queries/([^/]+)'),
-        (call, id) => {
+        async (call, id) => {
+          await this.ends.get(this.job(call, id));
           const rows = this.runs.get(this.job(call, id))?.rows ?? [];
           const fields = rows[0]?.map((_, at) => ({ name: `f${at}_`, type: 'STRING' }));
           return json({
@@ -103,7 +106,7 @@ export class BigQuery {
     }
     const job = { ...given, jobReference: { ...given.jobReference, location }, status: { state: 'RUNNING' } };
     this.jobs.push(job);
-    void this.run(job);
+    this.ends.set(job, this.run(job));
     return job;
   }
 

@@ -1,0 +1,2 @@
+export { mergeWarehouseProfiles, profileWarehouseFields } from './profiles.js';
+export { checkWarehouseSource, stageWarehouseRows } from './staging.js';
