@@ -58,9 +58,13 @@ try {
   await new S3(stack.aws).createBucket({ Bucket: 'weather' });
   google.buckets.create('weather');
 
-  const { endpoint, region, credentials } = stack.aws;
+  const {
+    endpoint,
+    region,
+    credentials: { accessKeyId, secretAccessKey },
+  } = stack.aws;
   const connections = {
-    default: { endpoint, region, ...credentials },
+    default: { endpoint, region, accessKeyId, secretAccessKey },
     cwa: {
       type: 'http',
       baseUrl: `${api.url}/api/v1/rest/datastore/`,

@@ -2,6 +2,7 @@ import { MockActivityEnvironment } from '@temporalio/testing';
 import { DefaultLogger } from '@temporalio/worker';
 import { describe, expect, test } from 'vitest';
 import { createActivities } from '../../src/activities/index.js';
+import { SANDBOX_CREDENTIALS } from '../../src/sandbox/credentials.js';
 import { awsError, LOST } from '../support/proxy.js';
 import { failureOf, stack, unique } from '../support/stack.js';
 import { deployRedshift, REAL } from './warehouse.js';
@@ -106,8 +107,8 @@ test.skipIf(REAL)('a lost answer does not run the statement twice, even if the t
 });
 
 describe.skipIf(REAL)('a retry that finds no earlier submission', () => {
-  const { endpoint, region, credentials } = stack.aws;
-  const connections = { ...config.connections, default: { endpoint, region, ...credentials } };
+  const { endpoint, region } = stack.aws;
+  const connections = { ...config.connections, default: { endpoint, region, ...SANDBOX_CREDENTIALS } };
   const submit = createActivities({ config: { connections } })['drayage.submitRedshiftBatch'];
 
   test.each([
