@@ -16,6 +16,7 @@ export interface Content {
   compression: FileCompression;
   /** The first chunk, which `chunks` yields too. */
   head: Buffer;
+  /** A chunk's bytes hold only until the chunk after the next is asked for. */
   chunks: AsyncIterable<Buffer>;
   /** About how much of the stored file has been read. It is 1 only at the last chunk. */
   fractionRead(): number;
@@ -27,13 +28,20 @@ export interface Text extends Content {
   conversion?: string;
 }
 
-/** Cuts at fixed places, however the bytes arrived, so that a file always falls into the same stretches. */
+/**
+ * Cuts at fixed places, however the bytes arrived, so that a file always falls into the same stretches. After the first
+ * chunk two buffers take turns, since fresh ones keep the garbage collector busy.
+ */
 async function* inChunks(source: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const turns: Buffer[] = [];
   let pieces: Buffer[] = [];
-  let length = 0;
+  let [length, count] = [0, 0];
   for await (let piece of source) {
     while (length + piece.length >= CHUNK_BYTES) {
-      yield Buffer.concat([...pieces, piece], CHUNK_BYTES);
+      const chunk = (turns[count === 0 ? 2 : count % 2] ??= Buffer.allocUnsafe(CHUNK_BYTES));
+      [...pieces, piece].reduce((at, bytes) => at + bytes.copy(chunk, at), 0);
+      yield chunk;
+      count++;
       [piece, pieces, length] = [piece.subarray(CHUNK_BYTES - length), [], 0];
     }
     pieces.push(piece);

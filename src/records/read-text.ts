@@ -21,7 +21,7 @@ export interface TypedRecord {
 
 /** Takes the rows of a text file, each in the form that is cheapest to hand over. */
 export interface TextSink {
-  /** Called once for a CSV file. The function it returns is called for each data row. */
+  /** Called once for a CSV file. The function it returns is called for each data row, and may read ahead. */
   csv(layout: CsvLayout): (row: CsvScanner) => void;
   json(record: Buffer, line: number): void;
   typed(record: TypedRecord): void;

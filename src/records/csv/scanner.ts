@@ -29,10 +29,12 @@ export class CsvScanner {
   /** Whether an RFC 4180 parser would read the row's bytes as `cells()` does. */
   standard = true;
   problem: string | undefined;
+  /** Where the next row starts. Whoever reads rows ahead moves these on. */
+  next = 0;
+  nextLine = 1;
 
   private joined = Buffer.alloc(0);
-  private next = 0;
-  private nextLine = 1;
+
   private last = false;
   private readonly fieldEnds = new Int32Array(MAX_COLUMNS + 1);
   private readonly special = new Uint8Array(256);

@@ -59,7 +59,8 @@ export class JsonCursor {
     for (let length = 0; ;) {
       const start = this.at;
       const ended = this.scan(state);
-      if (keep) pieces.push(this.bytes.subarray(start, this.at));
+      const piece = this.bytes.subarray(start, this.at);
+      if (keep) pieces.push(ended ? piece : Buffer.from(piece));
       if (keep && (length += this.at - start) > MAX_ROW_BYTES) throw rowTooLong(this.url, line);
       if (ended) break;
       if (await this.refill()) continue;

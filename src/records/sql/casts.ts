@@ -19,8 +19,11 @@ function exactly(text: string, type: string, places: number, style: NumberStyle)
     numberOf(text, style),
     `CASE WHEN ${decimalPlaces('x')} <= ${places} THEN TRY_CAST(x AS ${type}) END`,
   );
-  const point = style.decimalSeparator === ',' || (style.semicolons && !style.decimalSeparator) || places === 0;
-  const usual = matches(text, point ? '-?\\d+' : `-?\\d+(\\.\\d{1,${places}})?`);
+  const pointIsSure = style.decimalSeparator ? style.decimalSeparator === '.' : !style.semicolons;
+  const usual =
+    places > 0 && pointIsSure
+      ? matches(text, `-?\\d+(\\.\\d{1,${places}})?`)
+      : `TRY_CAST(${text} AS BIGINT)::VARCHAR = ${text}`;
   return `CASE WHEN ${text} IS NULL OR ${usual} THEN TRY_CAST(${text} AS ${type}) ELSE ${other} END`;
 }
 

@@ -42,7 +42,7 @@ export function timestampOf(text: string, pattern?: DatePattern): string {
 /** Text as a date, or NULL. A time of day is dropped only where the pattern names one. */
 export function dateOf(text: string, pattern?: DatePattern): string {
   const iso = !pattern || pattern.text === 'yyyy-MM-dd';
-  const usual = `WHEN ${text} GLOB '[1-9]???-??-[0-3][0-9]' THEN TRY_CAST(${text} AS DATE)`;
+  const usual = `WHEN ${text} LIKE '____-__-__' AND ${text} >= '1' THEN TRY_CAST(${text} AS DATE)`;
   const other = pattern
     ? `${anyTime(text, pattern)}::DATE`
     : bind('d', anyTime(text), 'CASE WHEN d = d::DATE THEN d::DATE END');

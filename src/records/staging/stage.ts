@@ -117,11 +117,14 @@ export class Stage {
       return file;
     };
     current();
+    const usual = delimiter === layout.delimiter && layout.quote === '"' && !layout.escape && !layout.padded;
     return (row) => {
-      const at = (this.lastPlace = this.base + row.line);
+      const at = this.base + row.line;
       if (row.problem) this.reject(at, row.line, row.problem, undefined, row.text());
       else if (row.standard && delimiter === layout.delimiter) current().add(at, row.bytes, row.start, row.end);
       else current().addText(at, row.cells().map(csvCell).join(delimiter));
+      if (usual) current().addPlainRows(row, this.base, layout.names.length);
+      this.lastPlace = this.base + row.nextLine;
     };
   }
 

@@ -1,8 +1,11 @@
 import { appendFileSync } from 'node:fs';
+import { copyPlainRow } from '../csv/plain-rows.js';
+import type { CsvScanner } from '../csv/scanner.js';
 import { literal } from '../sql/text.js';
 
 const BUFFER_BYTES = 2 ** 18;
 const LEAD_BYTES = 40;
+const PLAIN_ROW_BYTES = 4096;
 
 function wordsOf(bytes: Buffer): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -16,7 +19,7 @@ export function csvCell(text: string | undefined): string {
 export class StagedFile {
   rows = 0;
   bytes = 0;
-  private longest = 0;
+  private longest = PLAIN_ROW_BYTES;
   private used = 0;
   private readonly buffer = Buffer.allocUnsafe(BUFFER_BYTES);
   private readonly words = wordsOf(this.buffer);
@@ -40,8 +43,8 @@ export class StagedFile {
     if (line > 0) used = this.writeNumber(line, used);
     if (length < 256 && end + 4 <= source.length) {
       // For a short row, a loop over words is quicker than the call into native code. It may copy a little too much.
-      if (source !== this.source) [this.source, this.sourceWords] = [source, wordsOf(source)];
-      const { words, sourceWords } = this;
+      const { words } = this;
+      const sourceWords = this.wordsOfSource(source);
       for (let offset = 0; offset < length; offset += 4)
         words.setInt32(used + offset, sourceWords.getInt32(start + offset, true), true);
       used += length;
@@ -55,6 +58,30 @@ export class StagedFile {
     this.rows++;
     this.bytes += length;
     if (length > this.longest) this.longest = length;
+  }
+
+  /** Takes the rows ahead of the scanner for as long as they are plain. A row's place is `base` plus its line. */
+  addPlainRows(scanner: CsvScanner, base: number, width: number): void {
+    const { bytes } = scanner;
+    const { buffer, words, separator } = this;
+    const source = this.wordsOfSource(bytes);
+    let { next, nextLine } = scanner;
+    // A row that starts with a delimiter or a space may be blank, which the scanner decides.
+    while (next < bytes.length && (bytes[next] ?? 0) > 34 && bytes[next] !== separator) {
+      if (this.used + PLAIN_ROW_BYTES + LEAD_BYTES > BUFFER_BYTES) this.flush();
+      const start = this.writeNumber(base + nextLine, this.used);
+      const room = Math.min(PLAIN_ROW_BYTES, bytes.length - next - 1);
+      const length = copyPlainRow(source, next, words, start, room, separator, width);
+      if (length < 0) break;
+      buffer[start + length] = 10;
+      this.used = start + length + 1;
+      this.rows++;
+      this.bytes += length;
+      next += length + (bytes[next + length] === 13 && bytes[next + length + 1] === 10 ? 2 : 1);
+      nextLine++;
+    }
+    scanner.next = next;
+    scanner.nextLine = nextLine;
   }
 
   addText(at: number, text: string): void {
@@ -76,6 +103,11 @@ export class StagedFile {
       delim = ${literal(this.delimiter)}, quote = ${quote}, escape = ${quote}, new_line = '\\n',
       allow_quoted_nulls = ${quotes === 'empty is null'}, max_line_size = ${lineBytes},
       buffer_size = ${Math.max(2 ** 22, lineBytes * 2)})`;
+  }
+
+  private wordsOfSource(source: Buffer): DataView {
+    if (source !== this.source) [this.source, this.sourceWords] = [source, wordsOf(source)];
+    return this.sourceWords;
   }
 
   private writeNumber(value: number, start: number): number {
