@@ -6,11 +6,13 @@ export interface BadRow {
   reason: string;
 }
 
+export function describeBadRow({ file, line, column, reason }: BadRow): string {
+  return `${file}, line ${line}${column === undefined ? '' : `, column "${column}"`}: ${reason}`;
+}
+
 /** The message of a `BadRows` failure. */
 export function badRowsMessage(count: number, first: BadRow[], maxBadRows = 0): string {
-  const shown = first.slice(0, 5).map(({ file, line, column, reason }) => {
-    return `${file}, line ${line}${column === undefined ? '' : `, column "${column}"`}: ${reason}`;
-  });
+  const shown = first.slice(0, 5).map(describeBadRow);
   return [
     `The source has ${count} bad ${count === 1 ? 'row' : 'rows'} and maxBadRows is ${maxBadRows}, so nothing was written.`,
     ...shown,

@@ -18,6 +18,7 @@ export async function withDatabase<T>(
   folder: string,
   signal: AbortSignal | undefined,
   use: (database: Database) => Promise<T>,
+  { filterPushdown = true } = {},
 ): Promise<T> {
   const { DuckDBInstance } = await import('@duckdb/node-api');
   const threads = Math.min(availableParallelism(), 4);
@@ -45,6 +46,7 @@ export async function withDatabase<T>(
       SET allowed_directories = [${literal(folder + sep)}];
       SET enable_external_access = false;
       SET enable_external_file_cache = false;
+      SET disabled_optimizers = '${filterPushdown ? '' : 'filter_pushdown'}';
       SET lock_configuration = true`);
     const all = async <Row>(sql: string): Promise<Row[]> => (await (await run(sql)).getRowObjectsJson()) as Row[];
     return await use({ folder, connection, run, all });

@@ -18,7 +18,8 @@ const FORMATS = new Map<string, FileFormat>([
 /** What a file's name says. Only the contents tell DynamoDB JSON from plain JSON. */
 export function formatOfName(url: string): { format?: FileFormat; compression: FileCompression } {
   const [, extension = '', gzip, zstd] = /(?:\.(\w+))??(?:(\.gz|\.gzip)|(\.zstd?))?$/.exec(url.toLowerCase()) ?? [];
-  return { format: FORMATS.get(extension), compression: gzip ? 'gzip' : zstd ? 'zstd' : 'none' };
+  const exported = /(^|\/)AWSDynamoDB\/[^/]+\/data\/[^/]+$/.test(url) ? 'dynamodb-json' : undefined;
+  return { format: FORMATS.get(extension) ?? exported, compression: gzip ? 'gzip' : zstd ? 'zstd' : 'none' };
 }
 
 export function formatOf(url: string, options: ReaderOptions): FileFormat {

@@ -8,7 +8,7 @@ const RUNS = { seed: 3, numRuns: 12 };
 
 const text = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 8 }),
-  fc.string({ unit: fc.constantFrom(...'a"\',;\\\n\r\t {}\0\x01'.split('')), maxLength: 6 }),
+  fc.string({ unit: fc.constantFrom(...'a"\',;\\\n\r\t {}\0\x01\x02'.split('')), maxLength: 6 }),
 );
 const name = fc.oneof(
   text.filter(Boolean),

@@ -1,14 +1,15 @@
 import { createReadStream } from 'node:fs';
-import { appendFile, readFile, rm } from 'node:fs/promises';
-import { join, sep } from 'node:path';
+import { rm } from 'node:fs/promises';
+import { sep } from 'node:path';
 import { parseLocation } from '../../operations/location.js';
 import type { Slice, SliceResult } from '../../operations/protocol.js';
 import { mergeShapes, type Shapes } from '../../operations/shapes.js';
-import { type BadRows, convertRows, surveyRows, withScratchFolder } from '../../records/index.js';
+import { type ConvertedPart, convertRows, surveyRows } from '../../records/index.js';
 import { mapSettling } from '../../storage/map-settling.js';
 import { openStore } from '../../storage/open-store.js';
 import type { KeyRange } from '../../storage/source-plan.js';
-import { keepRejects, type RejectsPolicy } from '../records/rejects.js';
+import { collectRejects } from '../records/collect-rejects.js';
+import type { RejectsPolicy } from '../records/rejects.js';
 import { filesOf } from '../records/source-files.js';
 import type { ActivityContext } from '../runtime/context.js';
 import type { MappingJob } from './plan.js';
@@ -42,41 +43,28 @@ export async function convertShard(
   const [store, files] = await Promise.all([openStore(folder, shared, context), filesOf(source, shard, context)]);
   const contentType = /\.(gz|zst)$/.test(extension) ? undefined : CONTENT_TYPES[output.format];
   const counts = { objects: shard.objectCount, rows: 0, files: 0, rejected: 0 };
+  let parts = 0;
 
-  await withScratchFolder(async (scratch) => {
-    const badRows: BadRows = { count: 0, first: [], path: join(scratch, 'rejects') };
-    let part = 0;
-    const upload = async (root: string, paths: string[]): Promise<void> => {
-      const number = `${String(shardIndex).padStart(3, '0')}-${String(part++).padStart(5, '0')}`;
-      const filesInFolder = new Map<string, number>();
-      await mapSettling(paths.toSorted(), UPLOADS_AT_ONCE, async (path) => {
-        const partition = path.slice(root.length + 1, path.lastIndexOf(sep) + 1).replaceAll(sep, '/');
-        const earlier = filesInFolder.get(partition) ?? 0;
-        filesInFolder.set(partition, earlier + 1);
-        const key = `${folder.key}${partition}${namePrefix}${number}${earlier ? `-${earlier}` : ''}${extension}`;
-        await store.write({ ...folder, key }, createReadStream(path, { highWaterMark: 2 ** 20 }), { contentType });
-      });
-      counts.files += paths.length;
-    };
-    await convertRows(
-      files,
-      source,
-      { ...output, shapes },
-      context.signal,
-      async ({ root, paths, rows, badRows: found }) => {
-        badRows.count += found.count;
-        badRows.first = [...badRows.first, ...found.first].slice(0, 10);
-        await appendFile(badRows.path, await readFile(found.path));
-        // Past the limit the run is lost, and there is no use in reading on.
-        if (badRows.count > rejects.maxBadRows) await keepRejects(badRows, rejects, shardIndex, context);
-        // The first file is kept even if it is empty, so that an output with no rows still shows its columns.
-        if (rows > 0 || shardIndex + part === 0) await upload(root, paths);
-        counts.rows += rows;
-        await Promise.all([root, found.path].map((path) => rm(path, { recursive: true, force: true })));
-      },
-    );
-    await keepRejects(badRows, rejects, shardIndex, context);
-    counts.rejected = badRows.count;
-  });
+  const upload = async ({ root, paths }: ConvertedPart): Promise<void> => {
+    const number = `${String(shardIndex).padStart(3, '0')}-${String(parts++).padStart(5, '0')}`;
+    const filesInFolder = new Map<string, number>();
+    await mapSettling(paths.toSorted(), UPLOADS_AT_ONCE, async (path) => {
+      const partition = path.slice(root.length + 1, path.lastIndexOf(sep) + 1).replaceAll(sep, '/');
+      const earlier = filesInFolder.get(partition) ?? 0;
+      filesInFolder.set(partition, earlier + 1);
+      const key = `${folder.key}${partition}${namePrefix}${number}${earlier ? `-${earlier}` : ''}${extension}`;
+      await store.write({ ...folder, key }, createReadStream(path, { highWaterMark: 2 ** 20 }), { contentType });
+    });
+    counts.files += paths.length;
+  };
+  counts.rejected = await collectRejects(rejects, shardIndex, context, (addBadRows) =>
+    convertRows(files, source, { ...output, shapes }, context.signal, async (part) => {
+      await addBadRows(part.badRows);
+      // The first file is kept even if it is empty, so that an output with no rows still shows its columns.
+      if (part.rows > 0 || shardIndex + parts === 0) await upload(part);
+      counts.rows += part.rows;
+      await rm(part.root, { recursive: true, force: true });
+    }),
+  );
   return { counts };
 }

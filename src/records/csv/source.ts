@@ -13,7 +13,7 @@ export function csvSource({ names, delimiter }: CsvLayout, file: StagedFile, opt
     THEN '"' || replace(c, '"', '""') || '"' ELSE coalesce(c, '') END`;
   const unnamed = options.mapping ? [] : columns.filter((_, index) => names[index] === '');
   return {
-    sql: `SELECT *, NULL::BIGINT AS _line FROM ${file.scan(columns, 'empty is null')}`,
+    sql: `SELECT *, NULL::BIGINT AS _line FROM ${file.scan(columns, 'csv')}`,
     raw: `array_to_string(list_transform([${columns.join(', ')}], lambda c: ${cell}), ${separator})`,
     style: { decimalSeparator: options.decimalSeparator, semicolons: delimiter === ';' },
     untyped: true,

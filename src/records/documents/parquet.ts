@@ -6,7 +6,7 @@ import type { DuckDBType } from '@duckdb/node-api';
 import type { Content } from '../content.js';
 import type { Database } from '../database.js';
 import { MAX_ROW_BYTES } from '../limits.js';
-import { messageOf, unreadable } from '../problems.js';
+import { excerpt, messageOf, unreadable } from '../problems.js';
 import { explainFullDisk } from '../scratch.js';
 import { literal } from '../sql/text.js';
 import type { SourceFile } from '../types.js';
@@ -49,6 +49,18 @@ async function describe(url: string, path: string, database: Database): Promise<
       SELECT num_rows AS rows, (SELECT sum(total_uncompressed_size) FROM parquet_metadata(${literal(path)})) AS bytes
       FROM parquet_file_metadata(${literal(path)})`);
     const columns = empty.columnNames().map((name, index) => ({ name, type: empty.columnType(index) }));
+    const schema = await database.all<{ name: string; precision: string | null }>(
+      `SELECT name, precision FROM parquet_schema(${literal(path)})`,
+    );
+    // DuckDB would read the one as a double, and rename the other.
+    const wide = schema.find(({ precision }) => Number(precision) > 38);
+    if (wide) throw unreadable(url, `the decimal ${excerpt(wide.name)} has more than 38 digits.`);
+    const renamed = columns.find((column) => !schema.some(({ name }) => name === column.name));
+    if (renamed)
+      throw unreadable(
+        url,
+        `the name of column ${columns.indexOf(renamed) + 1} differs from another only in letter case.`,
+      );
     return { url, path, rows: Number(counted?.rows), bytes: Number(counted?.bytes), columns };
   });
 }

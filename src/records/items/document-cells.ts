@@ -7,7 +7,7 @@ import { ExactNumber, fieldOf, type Row, typeName, type Value, ValueSet } from '
 import type { Field } from '../fields.js';
 import { excerpt, inColumn, RowProblem } from '../problems.js';
 import type { RowSource } from '../sql/field-query.js';
-import { csvCell, type StagedFile } from '../staging/staged-file.js';
+import { ownCell, type StagedFile } from '../staging/staged-file.js';
 import { casts, type ItemField, type ItemPlan, KEY_TYPE_NAMES } from './plan.js';
 
 function setOf(value: Value, numbers: boolean, options: ReaderOptions): Value {
@@ -77,7 +77,7 @@ export function documentCells(row: Row, plan: ItemPlan, options: ReaderOptions, 
       const hasDefault = field.steps.some((step) => step.kind === 'default' && step.value !== null);
       if (value === undefined || (value === null && hasDefault)) return '';
       if (!fromText) checkKeyType(field, value);
-      if (value !== null) return csvCell(cellOf(field, value, options));
+      if (value !== null) return ownCell(cellOf(field, value, options));
       // A null cannot be a key. Of a declared key it is left out, which keeps the item out of that index.
       if (!field.key) keep(field.name, null);
       return '';
@@ -92,13 +92,13 @@ export function documentCells(row: Row, plan: ItemPlan, options: ReaderOptions, 
     for (const field of plan.structures) row.delete(field.name);
     for (const [name, value] of row) inColumn(name, () => keep(name, value));
   }
-  return `${cells.join(',')},${csvCell(attributes.length > 0 ? attributes.join(',') : undefined)},${encoder.bytes}`;
+  return `${cells.join(',')},${ownCell(attributes.length > 0 ? attributes.join(',') : undefined)},${encoder.bytes}`;
 }
 
 /** Reads back lines of the form: line, the row's text, `documentCells`. */
 export function cellSource(file: StagedFile, { scalars }: ItemPlan, { decimalSeparator }: ReaderOptions): RowSource {
   const columns = scalars.map((_, index) => `c${index}`);
-  const scan = file.scan(['_number', '_raw', ...columns, '_others', '_other_bytes'], 'empty is text');
+  const scan = file.scan(['_number', '_raw', ...columns, '_others', '_other_bytes'], 'own');
   return {
     sql: `SELECT *, _number::BIGINT AS _line FROM ${scan}`,
     raw: '_raw',

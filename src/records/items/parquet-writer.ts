@@ -5,7 +5,7 @@ import { OTHER_ATTRIBUTES, parquetOptions } from '../documents/parquet.js';
 import { ExactNumber, type Row, type Value } from '../documents/values.js';
 import { numberType } from '../sql/numbers.js';
 import { identifier, literal } from '../sql/text.js';
-import { csvCell, StagedFile } from '../staging/staged-file.js';
+import { ownCell, StagedFile } from '../staging/staged-file.js';
 
 const MAX_COLUMNS = 200;
 
@@ -54,7 +54,7 @@ export class ParquetItems {
       const texts = values.map((value) =>
         value instanceof ExactNumber ? value.plain() : value === undefined ? value : toJson(value, true),
       );
-      file.addText(0, texts.map(csvCell).join(','));
+      file.addText(0, texts.map(ownCell).join(','));
     }
     file.flush();
   }
@@ -63,7 +63,7 @@ export class ParquetItems {
     const scans = [...this.files]
       .filter(([, file]) => file.rows > 0)
       .map(([width, file]) => {
-        return `FROM ${file.scan(['others', ...Array.from({ length: width }, (_, index) => `c${index}`)], 'empty is null')}`;
+        return `FROM ${file.scan(['others', ...Array.from({ length: width }, (_, index) => `c${index}`)], 'own')}`;
       });
     const selected = [...this.columns.values()].map((column, index) => columnSql(column, `c${index}`));
     if (this.hasOthers || selected.length === 0) selected.push(`others::JSON AS ${identifier(OTHER_ATTRIBUTES)}`);

@@ -15,7 +15,7 @@ import { Enough, untilEnough } from '../read-text.js';
 import { AS_LINES, literal } from '../sql/text.js';
 import { BadRowFile, rejectsQuery } from '../staging/bad-rows.js';
 import { Stage, type Staged, stagedFiles } from '../staging/stage.js';
-import { csvCell } from '../staging/staged-file.js';
+import { ownCell } from '../staging/staged-file.js';
 import type { PreparedItems, SourceFile, TableKeys } from '../types.js';
 import { cellSource, documentCells } from './document-cells.js';
 import { itemQuery } from './item-sql.js';
@@ -47,7 +47,7 @@ async function stageItems(
 ): Promise<number> {
   const add = (line: number, row: () => Row, text: () => string, fromText = false): void =>
     stage.document(line, ',', text, (file, at) => {
-      file.addText(at, `${line},${csvCell(text())},${documentCells(row(), plan, stage.options, fromText)}`);
+      file.addText(at, `${line},${ownCell(text())},${documentCells(row(), plan, stage.options, fromText)}`);
     });
   let share = 1;
   const parquet = async (content: Content, source: SourceFile): Promise<void> => {

@@ -28,57 +28,63 @@ export async function forEachSegment<T>(
   use: (segment: Segment, workspace: Workspace) => Promise<T>,
 ): Promise<T[]> {
   return withScratchFolder((folder) =>
-    withDatabase(folder, signal, async (database) => {
-      const stage = new Stage(folder, options, signal);
-      if (segmentBytes === Infinity) await stage.requireSpace(files, 2);
-      const results: T[] = [];
-      let [parquet, parquetBytes]: [PlacedParquet[], number] = [[], 0];
-      let previous: Promise<void> | undefined;
+    withDatabase(
+      folder,
+      signal,
+      async (database) => {
+        const stage = new Stage(folder, options, signal);
+        if (segmentBytes === Infinity) await stage.requireSpace(files, 2);
+        const results: T[] = [];
+        let [parquet, parquetBytes]: [PlacedParquet[], number] = [[], 0];
+        let previous: Promise<void> | undefined;
 
-      const handOver = async (): Promise<void> => {
-        await previous;
-        const segment = { ...stage.take(), parquet };
-        [parquet, parquetBytes] = [[], 0];
-        previous = (async () => {
-          results.push(await use(segment, { stage, database }));
-          await Promise.all([...stagedFiles(segment), ...segment.parquet].map(({ path }) => rm(path)));
-        })();
-        // Its failure is heard at the next hand-over.
-        previous.catch(() => undefined);
-      };
-      const pause = async (): Promise<void> => (stage.bytes + parquetBytes >= segmentBytes ? handOver() : undefined);
-      const add = (line: number, json: () => Buffer, raw: () => string): void =>
-        stage.document(line, JSON_DELIMITER, raw, (file, at) => stageJson(file, at, line, json()));
-      try {
-        await stage.read(files, wantedColumns(options), {
-          csv: (layout) => stage.csvSink(layout),
-          json: (record, line) =>
-            add(
-              line,
-              () => record,
-              () => record.toString(),
-            ),
-          typed: (record) =>
-            add(
-              record.line,
-              () => Buffer.from(toJson(record.row(), false)),
-              () => record.text,
-            ),
-          async parquet(content) {
-            // A connection runs one statement at a time.
-            await previous;
-            const file = await copyParquet(content, stage.newPath(), database);
-            parquet.push({ ...file, firstPlace: stage.nextPlaces(file.rows) });
-            parquetBytes += file.bytes;
-            await pause();
-          },
-          pause,
-        });
-        if (!previous || stage.bytes + parquetBytes > 0) await handOver();
-      } finally {
-        await previous;
-      }
-      return results;
-    }),
+        const handOver = async (): Promise<void> => {
+          await previous;
+          const segment = { ...stage.take(), parquet };
+          [parquet, parquetBytes] = [[], 0];
+          previous = (async () => {
+            results.push(await use(segment, { stage, database }));
+            await Promise.all([...stagedFiles(segment), ...segment.parquet].map(({ path }) => rm(path)));
+          })();
+          // Its failure is heard at the next hand-over.
+          previous.catch(() => undefined);
+        };
+        const pause = async (): Promise<void> => (stage.bytes + parquetBytes >= segmentBytes ? handOver() : undefined);
+        const add = (line: number, json: () => Buffer, raw: () => string): void =>
+          stage.document(line, JSON_DELIMITER, raw, (file, at) => stageJson(file, at, line, json()));
+        try {
+          await stage.read(files, wantedColumns(options), {
+            csv: (layout) => stage.csvSink(layout),
+            json: (record, line) =>
+              add(
+                line,
+                () => record,
+                () => record.toString(),
+              ),
+            typed: (record) =>
+              add(
+                record.line,
+                () => Buffer.from(toJson(record.row(), false)),
+                () => record.text,
+              ),
+            async parquet(content) {
+              // A connection runs one statement at a time.
+              await previous;
+              const file = await copyParquet(content, stage.newPath(), database);
+              parquet.push({ ...file, firstPlace: stage.nextPlaces(file.rows) });
+              parquetBytes += file.bytes;
+              await pause();
+            },
+            pause,
+          });
+          if (!previous || stage.bytes + parquetBytes > 0) await handOver();
+        } finally {
+          await previous;
+        }
+        return results;
+      },
+      // Pushing the filter of bad rows down would compute each cast twice: for the check, and for the value.
+      { filterPushdown: false },
+    ),
   );
 }

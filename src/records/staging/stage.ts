@@ -12,7 +12,7 @@ import { RowProblem } from '../problems.js';
 import { pausing, readText, type TextSink } from '../read-text.js';
 import { requireScratchSpace } from '../scratch.js';
 import type { SourceFile } from '../types.js';
-import { csvCell, StagedFile } from './staged-file.js';
+import { StagedFile } from './staged-file.js';
 
 const SMALL_FILE_BYTES = 2 ** 19;
 const FILES_AHEAD = 32;
@@ -122,7 +122,14 @@ export class Stage {
       const at = this.base + row.line;
       if (row.problem) this.reject(at, row.line, row.problem, undefined, row.text());
       else if (row.standard && delimiter === layout.delimiter) current().add(at, row.bytes, row.start, row.end);
-      else current().addText(at, row.cells().map(csvCell).join(delimiter));
+      else
+        current().addText(
+          at,
+          row
+            .cells()
+            .map((cell) => `"${cell.replaceAll('"', '""')}"`)
+            .join(delimiter),
+        );
       if (usual) current().addPlainRows(row, this.base, layout.names.length);
       this.lastPlace = this.base + row.nextLine;
     };

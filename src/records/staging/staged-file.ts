@@ -11,8 +11,13 @@ function wordsOf(bytes: Buffer): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
-export function csvCell(text: string | undefined): string {
-  return text === undefined ? '' : `"${text.replaceAll('"', '""')}"`;
+/** Cells that we write ourselves are quoted with a control character, as JSON is full of double quotes to escape. */
+const OWN_QUOTE = '\x02';
+const QUOTES = { none: '', csv: '"', own: OWN_QUOTE };
+
+export function ownCell(text: string | undefined): string {
+  if (text === undefined) return '';
+  return OWN_QUOTE + (text.includes(OWN_QUOTE) ? text.replaceAll(OWN_QUOTE, OWN_QUOTE + OWN_QUOTE) : text) + OWN_QUOTE;
 }
 
 /** A scratch file of sound rows for DuckDB, each led by its place in the batch. Writes are short, so they block. */
@@ -94,14 +99,17 @@ export class StagedFile {
     this.used = 0;
   }
 
-  /** Reads it back with nothing left to guess. The first column is `_at`, and the others are text. */
-  scan(columns: string[], quotes: 'none' | 'empty is null' | 'empty is text'): string {
-    const quote = literal(quotes === 'none' ? '' : '"');
+  /**
+   * Reads it back with nothing left to guess. The first column is `_at`, and the others are text. In CSV,
+   * an empty cell is NULL even if it is quoted.
+   */
+  scan(columns: string[], quotes: keyof typeof QUOTES): string {
+    const quote = literal(QUOTES[quotes]);
     const lineBytes = this.longest + 1024;
     return `read_csv(${literal(this.path)}, auto_detect = false, header = false, hive_partitioning = false,
       columns = {_at: 'BIGINT'${columns.map((name) => `, ${name}: 'VARCHAR'`).join('')}},
       delim = ${literal(this.delimiter)}, quote = ${quote}, escape = ${quote}, new_line = '\\n',
-      allow_quoted_nulls = ${quotes === 'empty is null'}, max_line_size = ${lineBytes},
+      allow_quoted_nulls = ${quotes === 'csv'}, max_line_size = ${lineBytes},
       buffer_size = ${Math.max(2 ** 22, lineBytes * 2)})`;
   }
 
