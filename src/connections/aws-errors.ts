@@ -21,7 +21,8 @@ export function httpStatus(error: unknown): number | undefined {
 }
 
 export function hasStaleCredentials(error: unknown): boolean {
-  return STALE_CREDENTIALS.has(errorCode(error));
+  // An answer to HEAD has no body to name its error, and an expired token is the usual cause of its 400.
+  return STALE_CREDENTIALS.has(errorCode(error)) || (httpStatus(error) === 400 && errorCode(error) === 'Unknown');
 }
 
 /** A `catch` handler that turns the given error codes into `undefined`. */

@@ -46,17 +46,17 @@ export function cleanEnv() {
  * A task queue of its own, with a client and real `dray worker` processes.
  * `env` overrides the stack's settings, and `config` is the content of the config file.
  */
-export async function deploy({ env: overrides = {}, config = {}, workers = 1 } = {}) {
+export async function deploy({ env: overrides = {}, config = {}, workers = 1, program = DRAY } = {}) {
   const taskQueue = unique('queue');
   const configFile = join(await scratchFolder(), 'config.json');
   await writeFile(configFile, JSON.stringify(config));
   const env = { ...cleanEnv(), ...stack.env, DRAYAGE_TASK_QUEUE: taskQueue, DRAYAGE_CONFIG: configFile, ...overrides };
-  const drayage = await connect({ ...stack.temporal, taskQueue });
+  const drayage = await connect({ ...stack.temporal, address: env.TEMPORAL_ADDRESS, taskQueue });
   atEnd(() => drayage.close());
 
   /** Runs the CLI. The answer has `exitCode`, `stdout` and `stderr`. */
   const dray = (args, options = {}) =>
-    execa(process.execPath, [DRAY, ...args], {
+    execa(process.execPath, [program, ...args], {
       extendEnv: false,
       reject: false,
       ...options,

@@ -37,11 +37,20 @@ export function wrapActivity(
 ): (input: unknown) => Promise<unknown> {
   return async (input) => {
     const temporal = Context.current();
-    const { heartbeatDetails: lastCheckpoint, attempt, isLocal } = temporal.info;
-    const signal = temporal.cancellationSignal;
+    const { heartbeatDetails: lastCheckpoint, heartbeatTimeoutMs, attempt, isLocal } = temporal.info;
+    const stale = new AbortController();
+    const signal = AbortSignal.any([temporal.cancellationSignal, stale.signal]);
     const shared = await resources;
     let position: unknown = lastCheckpoint;
-    const beating = isLocal ? undefined : setInterval(() => temporal.heartbeat(position), HEARTBEAT_MS);
+    let beatAt = Date.now();
+    const beat = (): void => {
+      // After a pause this long another worker has the step, and the run may even have cleaned up. Waiting to be
+      // told so would leave a second in which to write.
+      if (Date.now() - beatAt > (heartbeatTimeoutMs || Infinity)) stale.abort(new Error('The worker was paused.'));
+      beatAt = Date.now();
+      temporal.heartbeat(position);
+    };
+    const beating = isLocal ? undefined : setInterval(beat, HEARTBEAT_MS);
     const checkpoint = (reached: unknown): void => temporal.heartbeat((position = reached));
     try {
       return await activity(input as never, { ...shared, signal, lastCheckpoint, checkpoint });

@@ -1,4 +1,10 @@
-import { type ActivityOptions, type RetryPolicy, scheduleActivity } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  type ActivityOptions,
+  CancelledFailure,
+  type RetryPolicy,
+  scheduleActivity,
+} from '@temporalio/workflow';
 import type { Activities, ActivityInput, ActivityResult } from '../../activities/all.js';
 import { ACTIVITY_PREFIX, shorten } from '../../operations/protocol.js';
 
@@ -21,17 +27,20 @@ export const ACTIVITY_DEFAULTS: ActivityOptions = {
 };
 
 /** Calls an activity whose name is data. */
-export function callByName<Result>(
+export async function callByName<Result>(
   name: string,
   input: unknown,
   summary: string,
   options: ActivityOptions = {},
 ): Promise<Result> {
-  return scheduleActivity(ACTIVITY_PREFIX + name, [input], {
-    ...ACTIVITY_DEFAULTS,
-    summary: shorten(summary),
-    ...options,
-  });
+  try {
+    const settings = { ...ACTIVITY_DEFAULTS, summary: shorten(summary), ...options };
+    return await scheduleActivity(ACTIVITY_PREFIX + name, [input], settings);
+  } catch (error) {
+    // After a cancel, Temporal does not retry a passing fault. The cancel ended the step, not the fault.
+    const cancelled = error instanceof ActivityFailure && error.retryState === 'CANCEL_REQUESTED';
+    throw cancelled ? new CancelledFailure('The step was cancelled.') : error;
+  }
 }
 
 /** Calls one of our activities. `summary` is what the Temporal UI shows for it. */
