@@ -1,7 +1,11 @@
 import { DrayageError } from '../operations/errors.js';
-import { firesTwice } from '../pipelines/schedule.js';
+import type { Schedule } from '../operations/pipeline-definition.js';
+import { earlierTwin } from '../pipelines/schedule.js';
 import { parseTime } from '../pipelines/times.js';
 import { findSynced, notSynced, type SyncTarget } from './pipeline-schedule.js';
+
+const MOST_FIRES = 999;
+const LOOK_BACK_MS = 6 * 3_600_000;
 
 /** The times at which a schedule fires, after `from` and up to `to`, as Temporal works them out. At most 1,000. */
 export async function firesBetween(
@@ -16,6 +20,15 @@ export async function firesBetween(
   return startTime.map(({ seconds }) => new Date(Number(seconds) * 1000));
 }
 
+const includes = (fires: Date[], time?: Date): boolean => fires.some((fire) => fire.getTime() === time?.getTime());
+
+/** Whether the clocks went back, and Temporal has fired for this time of day already. */
+export async function isSecondFire(target: SyncTarget, scheduleId: string, schedule: Schedule, time: Date): Promise<boolean> {
+  const twin = earlierTwin(schedule, time);
+  // Which of the two Temporal finds depends on the fires before them.
+  return !!twin && includes(await firesBetween(target, scheduleId, new Date(twin.getTime() - LOOK_BACK_MS), time), twin);
+}
+
 export interface BackfillOptions {
   /** ISO dates or times, in the schedule's time zone unless they say. Both count, and a date counts whole. */
   from: string;
@@ -25,7 +38,7 @@ export interface BackfillOptions {
   dryRun?: boolean | undefined;
 }
 
-const MOST_FIRES = 999;
+
 
 /** Has Temporal run the fires of a past range, and returns their times. */
 export async function backfill(target: SyncTarget, name: string, options: BackfillOptions): Promise<Date[]> {
@@ -45,5 +58,5 @@ export async function backfill(target: SyncTarget, name: string, options: Backfi
   if (fires.length > MOST_FIRES) throw refuse(`That is over ${MOST_FIRES} runs, which is the most in one backfill.`);
   const overlap = options.parallel ? 'ALLOW_ALL' : 'BUFFER_ALL';
   if (!options.dryRun) await target.temporal.schedule.getHandle(synced.scheduleId).backfill({ start, end, overlap });
-  return fires.filter((fire) => !firesTwice(schedule, fire));
+  return fires.filter((fire) => !includes(fires, earlierTwin(schedule, fire)));
 }

@@ -1,9 +1,9 @@
 import type { Client } from '@temporalio/client';
 import pMap from 'p-map';
-import { ignoringMissingRun } from './pipeline-record.js';
+import { PIPELINE_TASK } from '../pipelines/run-state.js';
+import { describeIfKnown } from './history.js';
 import { listSynced, type Synced, type SyncTarget } from './pipeline-schedule.js';
 import { BROKEN, NEVER, readNote } from './pipeline-wanted.js';
-import { PIPELINE_TASK } from '../pipelines/run-state.js';
 import { type RunSummary, summarize } from './run.js';
 
 const RECENT_RUNS = 1000;
@@ -36,7 +36,7 @@ async function newestRuns({ temporal, taskQueue }: SyncTarget): Promise<Map<stri
 async function lastFired(temporal: Client, { info }: Synced): Promise<RunSummary | undefined> {
   const id = info.recentActions.at(-1)?.action.workflow.workflowId;
   const described =
-    id === undefined ? undefined : await temporal.workflow.getHandle(id).describe().catch(ignoringMissingRun);
+    id === undefined ? undefined : await describeIfKnown(temporal, id);
   return described && summarize(described);
 }
 

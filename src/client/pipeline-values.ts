@@ -7,7 +7,7 @@ import type { Owner, PipelineResult, StoredValue, TaskReport } from '../operatio
 import { isValues } from '../pipelines/json.js';
 import { compress, decompress, digestOf, MAX_VALUE_BYTES } from '../pipelines/packing.js';
 import { type Held, STORED_VALUE_WORKFLOW } from '../pipelines/run-state.js';
-import { startOf } from './start-event.js';
+import { inputOf } from './history.js';
 
 const LARGEST_INLINE = 32_000;
 const PART_LENGTH = 1_000_000;
@@ -80,7 +80,7 @@ export class ValueStore {
   }
 
   private async readPart(workflowId: string): Promise<string> {
-    const { input } = await startOf(this.client, workflowId).catch((error: unknown) => {
+    const input = await inputOf(this.client, workflowId).catch((error: unknown) => {
       if (!isGrpcServiceError(error) || Number(error.code) !== GRPC_NOT_FOUND) throw error;
       throw new DrayageError('ValueExpired', `The stored value ${workflowId} has passed the namespace's retention.`);
     });

@@ -27,11 +27,11 @@ export interface Wanted {
 
 /** Why a pipeline starts nothing by a timer. Such a schedule is paused, or Temporal would delete it as idle in a week. */
 function restingNote({ paused, schedule }: Pipeline, now: Date): string | undefined {
-  if (paused) return 'Disabled in its definition.';
-  if (!schedule) return 'It has no schedule.';
+  if (paused) return 'disabled in its definition';
+  if (!schedule) return 'no schedule';
   const { startAt = now, endAt = NEVER } = boundsOf(schedule);
-  if (endAt < now) return 'Its end date has passed.';
-  return isOnce(schedule) && startAt <= now ? 'It runs once.' : undefined;
+  if (endAt < now) return 'its end date has passed';
+  return isOnce(schedule) && startAt <= now ? 'nothing more to fire' : undefined;
 }
 
 function onceSpec(schedule: Schedule): ScheduleSpec {
@@ -65,7 +65,7 @@ function wantedFor(target: SyncTarget, pipeline: Pipeline, now: Date): Wanted {
       const { startAt, endAt = NEVER } = schedule ? boundsOf(schedule) : {};
       const isDue = !!schedule && !pipeline.paused && !hasRun && (startAt ?? now) <= now && endAt >= now;
       const catchesUp = isDue && !pausedByHand && schedule.catchUp && startAt && !isOnce(schedule);
-      const text = [cron && `${cron}.`, resting].filter(Boolean).join(' ');
+      const text = [cron, resting].filter(Boolean).join('; ');
       return {
         spec: !schedule ? {} : isOnce(schedule) ? onceSpec(schedule) : scheduleSpec(schedule, now),
         action: actionOf(target, scheduleIdOf(target, name), input, { label: `Pipeline ${name}`, digest }),

@@ -5,7 +5,7 @@ import { MONTHS, parseCron } from './cron.js';
 
 const MINUTE_MS = 60_000;
 const STEP_MS = 14 * 86_400_000;
-const [YEARS_BACK, YEARS_AHEAD] = [5, 10];
+const [YEARS_BACK, YEARS_AHEAD] = [10, 10];
 
 /** Clock times that never come, written as if they were UTC. */
 interface Gap {
@@ -59,8 +59,9 @@ export function skippedHourCalendars(cron: string, timezone: string, year: numbe
   });
 }
 
-/** Whether the clocks have gone back, and this fire's time of day has come once already. */
-export function isRepeatedFire(cron: string, timezone: string, fire: Date): boolean {
+/** If the clocks have gone back and this fire's time of day has come once already: when that was. */
+export function firstOfTwins(cron: string, timezone: string, fire: Date): Date | undefined {
   const twins = DateTime.fromJSDate(fire, { zone: timezone }).getPossibleOffsets();
-  return twins.some((twin) => twin.toMillis() < fire.getTime()) && !runsEveryHour(cron);
+  const first = twins.find((twin) => twin.toMillis() < fire.getTime());
+  return first && !runsEveryHour(cron) ? first.toJSDate() : undefined;
 }

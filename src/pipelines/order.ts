@@ -30,6 +30,12 @@ export function sortTasks(parents: Parents): { order: string[] } | { cycle: stri
   return { order: [...done] };
 }
 
+/** For a pipeline that has passed its checks. */
+export function inOrder(parents: Parents): string[] {
+ const sorted = sortTasks(parents);
+ return 'order' in sorted ? sorted.order : [];
+}
+
 /** Answers whether one task runs before another, directly or through others. `order` is from `sortTasks`. */
 export function precedence(parents: Parents, order: string[]): (earlier: string, later: string) => boolean {
   const bits = new Map(order.map((name, at) => [name, 1n << BigInt(at)]));

@@ -3,7 +3,7 @@ import { IANAZone } from 'luxon';
 import { DURATION_PATTERN, toMs } from '../operations/duration.js';
 import type { Schedule } from '../operations/pipeline-definition.js';
 import { cronCalendars, parseCron } from './cron.js';
-import { isRepeatedFire, skippedHourCalendars } from './daylight-saving.js';
+import { firstOfTwins, skippedHourCalendars } from './daylight-saving.js';
 import { invalidPipeline } from './problems.js';
 import { parseTime } from './times.js';
 
@@ -61,18 +61,27 @@ export function schedulePolicies(schedule: Partial<Schedule>): ScheduleOptions['
   return { overlap: OVERLAP[overlapOf(schedule)], catchupWindow: schedule.catchUp ? '365d' : '5m' };
 }
 
+function adjacentCronFire({ cron, timezone }: Schedule, time: Date, side: 'prev' | 'next'): Date {
+  const fires = parseCron(cron, timezone, time);
+  const nearest = fires[side]().toDate();
+  if (side === 'next') return nearest;
+  // Going back, the parser misses a fire whose time of day the clocks jumped over.
+  const following = parseCron(cron, timezone, nearest).next().toDate();
+  return following < time ? following : nearest;
+}
+
 /** The nearest fire before or after `time`, whatever the start and end dates. `@once` has none. */
 export function adjacentFire(schedule: Schedule, time: Date, side: 'prev' | 'next'): Date | undefined {
   if (isOnce(schedule)) return undefined;
   const every = intervalMs(schedule);
-  if (!every) return parseCron(schedule.cron, schedule.timezone, time)[side]().toDate();
+  if (!every) return adjacentCronFire(schedule, time, side);
   const offset = offsetMs(schedule, every);
   const steps = (time.getTime() - offset) / every;
   return new Date(offset + every * (side === 'prev' ? Math.ceil(steps) - 1 : Math.floor(steps) + 1));
 }
 
-/** Whether Temporal fired at `time` only because the clocks went back. */
-export function firesTwice(schedule: Schedule, time: Date): boolean {
+/** The earlier fire that one at `time` would repeat, after the clocks went back. Temporal may fire at either, or both. */
+export function earlierTwin(schedule: Schedule, time: Date): Date | undefined {
   const { cron, timezone } = schedule;
-  return !!timezone && !isOnce(schedule) && !intervalMs(schedule) && isRepeatedFire(cron, timezone, time);
+  return timezone && !isOnce(schedule) && !intervalMs(schedule) ? firstOfTwins(cron, timezone, time) : undefined;
 }

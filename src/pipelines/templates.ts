@@ -1,4 +1,4 @@
-import { Context, Liquid, LiquidError, Output, type Template, toValue, toValueSync } from 'liquidjs';
+import { Context, Liquid, LiquidError, Output, RenderError, type Template, toValue, toValueSync, TypeGuards, UndefinedVariableError } from 'liquidjs';
 import { LRUCache } from 'lru-cache';
 import { DrayageError } from '../operations/errors.js';
 import { shorten } from '../operations/protocol.js';
@@ -53,8 +53,9 @@ function explaining<Result>(text: string, step: () => Result): Result {
   } catch (error) {
     const { message } = (error instanceof LiquidError && error.originalError) || (error as Error);
     const cause = message.replace(/, line:\d+, col:\d+$/, '').replace(/\.$/, '');
-    const hint = /expected "\|"/.test(cause) ? ` ${JINJA_HINT}.` : '';
-    const shown = error instanceof LiquidError ? error.token.input.slice(error.token.begin, error.token.end) : text;
+    const hint = /expected "\|"|range syntax|operator/.test(cause) ? ` ${JINJA_HINT}.` : '';
+    const isRendering = error instanceof RenderError || error instanceof UndefinedVariableError;
+ const shown = isRendering ? error.token.getText() : text;
     throw new DrayageError('TemplateError', `${cause}, in ${JSON.stringify(shorten(shown, 80))}.${hint}`);
   }
 }
@@ -63,12 +64,20 @@ export function isTemplate(text: string): boolean {
   return /\{[{%]/.test(text);
 }
 
+/** Liquid would read `{{ ds -1 }}` as `{{ ds }}`. */
+function hasStrayValue(part: Template): boolean {
+  if (!(part instanceof Output)) return false;
+  const { postfix } = part.value.initial;
+  return postfix.length > 1 && !postfix.some((token) => TypeGuards.isOperatorToken(token));
+}
+
 function parse(text: string): Parsed {
   const known = parsed.get(text);
   if (known) return known;
   const template = explaining(text, (): Parsed => {
     const [first, ...rest] = forValues.parse(text);
     const parts = forText.parse(text);
+ if (parts.some(hasStrayValue)) throw new Error('two values have no operator between them');
     const reads = forText.globalVariableSegmentsSync(parts, { partials: false }).map(([root, field]): Read => {
       return [String(root), Array.isArray(field) ? undefined : field?.toString()];
     });

@@ -1,11 +1,13 @@
 import { Context } from '@temporalio/activity';
-import { ignoringMissingRun, readRecord } from '../../client/pipeline-record.js';
+import { describeIfKnown, isOpen } from '../../client/history.js';
+import { holdResult, Outcomes } from '../../client/pipeline-outcomes.js';
+import { readRecord } from '../../client/pipeline-record.js';
 import type { ValueStore } from '../../client/pipeline-values.js';
 import { DrayageError } from '../../operations/errors.js';
 import type { Owner } from '../../operations/pipelines.js';
 import { MAY_HAVE_APPLIED_MEMO } from '../../operations/protocol.js';
 import { type Ledger, type Outcome, PIPELINE_TASK, type Snapshot, taskOfKey } from '../../pipelines/run-state.js';
-import { holdResult, Outcomes } from './outcomes.js';
+
 
 export interface EarlierRun extends Snapshot {
   outcomes: Outcomes;
@@ -13,14 +15,14 @@ export interface EarlierRun extends Snapshot {
 
 /** Nothing, if it failed before any task ran. */
 export async function readEarlierRun(id: string, store: ValueStore): Promise<EarlierRun | undefined> {
-  const { record, isOpen } = await readRecord(Context.current().client, id);
-  if (isOpen) throw new DrayageError('InvalidInput', `Run "${id}" is still going, so it cannot be retried yet.`);
+  const { record, open } = await readRecord(Context.current().client, id);
+  if (open) throw new DrayageError('InvalidInput', `Run "${id}" is still going, so it cannot be retried yet.`);
   return record && { ...(await store.read(record.snapshot)), outcomes: await Outcomes.read(store, record.ledger) };
 }
 
 /** Whether a run that did not succeed may have done its work all the same, as when a commit beats a cancel. */
 export async function mayHaveApplied({ id }: { id: string }): Promise<boolean> {
-  const described = await Context.current().client.workflow.getHandle(id).describe().catch(ignoringMissingRun);
+  const described = await describeIfKnown(Context.current().client, id);
   return (
     !described ||
     !['FAILED', 'CANCELLED'].includes(described.status.name) ||
@@ -32,12 +34,12 @@ export async function mayHaveApplied({ id }: { id: string }): Promise<boolean> {
 async function settle(key: string, outcome: Outcome, force: boolean): Promise<Outcome | undefined> {
   const { run: id, error, item } = outcome;
   if (outcome.state === 'succeeded' || id === undefined) return outcome.state === 'succeeded' ? outcome : undefined;
-  const handle = Context.current().client.workflow.getHandle(id);
-  const described = await handle.describe().catch(ignoringMissingRun);
-  if (described && !described.closeTime)
+  const { client } = Context.current();
+  const described = await describeIfKnown(client, id);
+  if (described && isOpen(described))
     throw new DrayageError('InvalidInput', `Task ${key} is still going, as run "${id}". Wait for it.`);
   if (described?.status.name === 'COMPLETED')
-    return { state: 'succeeded', result: await handle.result(), run: id, item };
+    return { state: 'succeeded', result: await client.workflow.getHandle(id).result(), run: id, item };
   if (force || !(await mayHaveApplied({ id }))) return undefined;
   const advice = 'Look at what it did; to run it again all the same, retry with --force.';
   throw new DrayageError(

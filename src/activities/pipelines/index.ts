@@ -3,7 +3,7 @@ import type { Checked, Result } from '../../operations/catalogue.js';
 export { findAlertsOfRefusedRun, sendPipelineAlert } from './alerts.js';
 export { mayHaveApplied } from './earlier-run.js';
 export { openPipeline, previewPipeline } from './open.js';
-export { reportPipeline } from './outcomes.js';
+export { reportPipeline } from './report.js';
 export { expandPipelineTask, preparePipelineTask } from './prepare.js';
 export { listTaskTypes, runRegisteredTask } from './run-registered.js';
 export { findSkippedFires } from './skipped-fires.js';

@@ -1,3 +1,4 @@
+import { isSecondFire } from '../../client/pipeline-fires.js';
 import { scheduleIdOf } from '../../client/pipeline-schedule.js';
 import { findEnvironment } from '../../connections/environments.js';
 import type { Checked } from '../../operations/catalogue.js';
@@ -7,11 +8,11 @@ import type { Plan } from '../../operations/protocol.js';
 import { checkPipeline } from '../../pipelines/check.js';
 import { checkGivenParams } from '../../pipelines/given-params.js';
 import { MAX_DEPTH } from '../../pipelines/nesting.js';
-import { parentsOf, sortTasks } from '../../pipelines/order.js';
+import { inOrder, parentsOf } from '../../pipelines/order.js';
 import { planRun } from '../../pipelines/plan.js';
 import { invalidPipeline } from '../../pipelines/problems.js';
 import { type Outcome, type RunPlan, type RunRecord, type Snapshot, STATE_LETTERS } from '../../pipelines/run-state.js';
-import { adjacentFire, firesTwice, overlapOf } from '../../pipelines/schedule.js';
+import { adjacentFire, earlierTwin,  overlapOf } from '../../pipelines/schedule.js';
 import type { RunFacts } from '../../pipelines/scope.js';
 import { parseTime } from '../../pipelines/times.js';
 import type { ActivityContext } from '../runtime/context.js';
@@ -59,7 +60,9 @@ async function takeSnapshot(
   if (!parent) checkGivenParams(pipeline, input.params ?? {});
 
   const { schedule } = pipeline;
-  const time = date === undefined ? new Date(earlier?.facts.time ?? fire?.at ?? startedAt) : parseTime(date).toJSDate();
+  // Of two equal times of day, cron fires at the first. Temporal may not, but the intervals must still meet.
+  const firedAt = fire && ((schedule && earlierTwin(schedule, new Date(fire.at))) ?? fire.at);
+  const time = date === undefined ? new Date(earlier?.facts.time ?? firedAt ?? startedAt) : parseTime(date).toJSDate();
   const previous = (schedule && adjacentFire(schedule, time, 'prev')) ?? time;
   const facts: RunFacts = {
     id: self.workflowId,
@@ -109,7 +112,7 @@ export async function openPipeline(opening: Opening, context: ActivityContext): 
       schedule && overlapOf(schedule) === 'skip'
         ? adjacentFire(schedule, new Date(opening.startedAt), 'next')?.getTime()
         : undefined,
-    repeated: !!schedule && firesTwice(schedule, new Date(fire.at)),
+    repeated: !!schedule && (await isSecondFire(ownDeployment(), fire.scheduleId, schedule, new Date(fire.at))),
   };
 }
 
@@ -118,8 +121,8 @@ const MOST_STEPS_SHOWN = 1000;
 export async function previewPipeline(opening: Opening, context: ActivityContext): Promise<Plan> {
   const { snapshot, earlier } = await takeSnapshot(opening, context);
   const { tasks } = snapshot.pipeline;
-  const sorted = sortTasks(parentsOf(tasks));
-  const names = ('order' in sorted ? sorted.order : []).filter(
+  
+  const names = inOrder(parentsOf(tasks)).filter(
     (name) => earlier?.outcomes.get(name)?.state !== 'succeeded',
   );
   const steps = names.slice(0, MOST_STEPS_SHOWN).map((name) => {

@@ -1,3 +1,4 @@
+import { Outcomes } from '../../client/pipeline-outcomes.js';
 import type { ValueStore } from '../../client/pipeline-values.js';
 import { checkInput, findOperation, isOperationName } from '../../operations/catalogue.js';
 import { DrayageError } from '../../operations/errors.js';
@@ -20,7 +21,6 @@ import { dataParamsOf } from '../../pipelines/sql-guard.js';
 import { renderInput } from '../../pipelines/task-input.js';
 import { render } from '../../pipelines/templates.js';
 import type { ActivityContext } from '../runtime/context.js';
-import { Outcomes } from './outcomes.js';
 import { withConnections } from './task-connections.js';
 import { valueStore } from './values.js';
 

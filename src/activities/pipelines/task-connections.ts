@@ -11,7 +11,7 @@ const SERVICES: [operations: RegExp, type: string][] = [
   [/redshift/i, 'redshift'],
   [/bigquery/i, 'google'],
   [/^http/, 'http'],
-  [/table|glue|athena|emr/i, 'aws'],
+  [/Table|Glue|Athena|Emr/, 'aws'],
 ];
 
 const knownFields = new Map<string, string[]>();
