@@ -19,6 +19,8 @@ export default async function (): Promise<void> {
     const events = Math.max(...histories.map(({ historyLength }) => historyLength));
     const megabytes = Math.max(...histories.map(({ historySize = 0 }) => historySize)) / 2 ** 20;
     const longest = `the longest has ${events} events and ${megabytes.toFixed(1)} MB`;
-    console.log(`${kind}: ${succeeded} of ${TASKS} tasks in ${took.toFixed(1)} s, over ${histories.length} histories; ${longest}`);
+    console.log(
+      `${kind}: ${succeeded} of ${TASKS} tasks in ${took.toFixed(1)} s, over ${histories.length} histories; ${longest}`,
+    );
   }
 }

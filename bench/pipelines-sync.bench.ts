@@ -17,8 +17,12 @@ export default async function (): Promise<void> {
   for (const expected of ['created', 'unchanged']) {
     let changes: { change: string }[] = [];
     const took = await seconds(async () => {
-      changes = JSON.parse((await execa(process.execPath, ['dist/cli/main.js', 'pipeline', 'sync', folder, '--json'], { env })).stdout);
+      changes = JSON.parse(
+        (await execa(process.execPath, ['dist/cli/main.js', 'pipeline', 'sync', folder, '--json'], { env })).stdout,
+      );
     });
-    console.log(`${changes.filter(({ change }) => change === expected).length} of ${SCHEDULES} ${expected} in ${took.toFixed(1)} s`);
+    console.log(
+      `${changes.filter(({ change }) => change === expected).length} of ${SCHEDULES} ${expected} in ${took.toFixed(1)} s`,
+    );
   }
 }

@@ -14,7 +14,8 @@ export default async function (): Promise<void> {
   const ours = new Map<string, number[]>();
   for (const [kind, size] of SHAPES) {
     const times: number[] = [];
-    while (times.length < RUNS) times.push(await seconds(() => drayage.run('runPipeline', { definition: shape(kind, size) })));
+    while (times.length < RUNS)
+      times.push(await seconds(() => drayage.run('runPipeline', { definition: shape(kind, size) })));
     ours.set(kind, times);
   }
   await endAll();

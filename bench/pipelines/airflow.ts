@@ -34,7 +34,6 @@ export interface Airflow {
   version: string;
   /** Seconds from queued to ended, by Airflow's own records. */
   time(dag: string): Promise<number>;
-  stop(): Promise<void>;
 }
 
 /** Airflow with its defaults (LocalExecutor, SQLite), on loopback. */
@@ -58,11 +57,9 @@ export async function startAirflow(): Promise<Airflow> {
     startServer(command, ['api-server', '--host', LOOPBACK, '--port', `${port}`, '--apps', 'execution'], isUp, env),
     startServer(command, ['scheduler', '--skip-serve-logs'], isUp, env),
   ]);
-  const stop = async (): Promise<void> => void (await Promise.all(servers.map((server) => server.stop())));
-  atEnd(stop);
+  for (const server of servers) atEnd(() => server.stop());
   return {
     version: (await airflow('version')).split('\n').at(-1) ?? '',
-    stop,
     async time(dag) {
       await airflow('dags', 'trigger', dag);
       for (const deadline = Date.now() + 300_000; Date.now() < deadline; await sleep(500)) {

@@ -5,7 +5,11 @@ const sqlTask = (task_id: string, task_name: string, sql: string): Record<string
 
 export const tasks = [
   sqlTask('1', 'create orders', 'CREATE TABLE IF NOT EXISTS orders (drink VARCHAR(20), glasses INT)'),
-  sqlTask('2', 'fill orders', "DELETE FROM orders; INSERT INTO orders VALUES ('Negroni', 3), ('Negroni', 4), ('Mojito', 2)"),
+  sqlTask(
+    '2',
+    'fill orders',
+    "DELETE FROM orders; INSERT INTO orders VALUES ('Negroni', 3), ('Negroni', 4), ('Mojito', 2)",
+  ),
   sqlTask('3', 'create report', 'CREATE TABLE IF NOT EXISTS report (drink VARCHAR(20), glasses INT)'),
   sqlTask(
     '4',

@@ -15,7 +15,8 @@ Runtime.install({ logger: new DefaultLogger('ERROR') });
 const stack = await startStack();
 const endings: (() => Promise<unknown>)[] = [() => stack.stop()];
 // From here on this process, and each dray that it starts, sees only the local stack.
-for (const name of Object.keys(process.env)) if (/^(AWS_(?!SDK)|TEMPORAL_|DRAYAGE_CONFIG)/.test(name)) delete process.env[name];
+for (const name of Object.keys(process.env))
+  if (/^(AWS_(?!SDK)|TEMPORAL_|DRAYAGE_CONFIG)/.test(name)) delete process.env[name];
 Object.assign(process.env, stack.env);
 
 async function dray(...args: string[]): Promise<void> {
@@ -33,7 +34,8 @@ try {
   const redshift = await startRedshift(stack.aws);
   endings.push(() => redshift.stop());
   const documents = DynamoDBDocument.from(new DynamoDBClient(stack.aws));
-  const put = (TableName: string, Item: Record<string, unknown>): Promise<unknown> => documents.put({ TableName, Item });
+  const put = (TableName: string, Item: Record<string, unknown>): Promise<unknown> =>
+    documents.put({ TableName, Item });
   const report = (): Promise<object[]> => redshift.query('SELECT * FROM report ORDER BY drink');
 
   await dray('pipeline', 'init-tables');

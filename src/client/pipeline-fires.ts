@@ -23,10 +23,17 @@ export async function firesBetween(
 const includes = (fires: Date[], time?: Date): boolean => fires.some((fire) => fire.getTime() === time?.getTime());
 
 /** Whether the clocks went back, and Temporal has fired for this time of day already. */
-export async function isSecondFire(target: SyncTarget, scheduleId: string, schedule: Schedule, time: Date): Promise<boolean> {
+export async function isSecondFire(
+  target: SyncTarget,
+  scheduleId: string,
+  schedule: Schedule,
+  time: Date,
+): Promise<boolean> {
   const twin = earlierTwin(schedule, time);
   // Which of the two Temporal finds depends on the fires before them.
-  return !!twin && includes(await firesBetween(target, scheduleId, new Date(twin.getTime() - LOOK_BACK_MS), time), twin);
+  return (
+    !!twin && includes(await firesBetween(target, scheduleId, new Date(twin.getTime() - LOOK_BACK_MS), time), twin)
+  );
 }
 
 export interface BackfillOptions {
@@ -37,8 +44,6 @@ export interface BackfillOptions {
   parallel?: boolean | undefined;
   dryRun?: boolean | undefined;
 }
-
-
 
 /** Has Temporal run the fires of a past range, and returns their times. */
 export async function backfill(target: SyncTarget, name: string, options: BackfillOptions): Promise<Date[]> {

@@ -35,8 +35,7 @@ async function newestRuns({ temporal, taskQueue }: SyncTarget): Promise<Map<stri
 
 async function lastFired(temporal: Client, { info }: Synced): Promise<RunSummary | undefined> {
   const id = info.recentActions.at(-1)?.action.workflow.workflowId;
-  const described =
-    id === undefined ? undefined : await describeIfKnown(temporal, id);
+  const described = id === undefined ? undefined : await describeIfKnown(temporal, id);
   return described && summarize(described);
 }
 

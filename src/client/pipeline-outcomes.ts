@@ -40,4 +40,3 @@ export async function holdResult(store: ValueStore, { result, ...report }: Outco
   const held = await store.hold(result, owner);
   return 'stored' in held ? { ...report, ...held } : { ...report, result };
 }
-

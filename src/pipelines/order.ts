@@ -32,8 +32,8 @@ export function sortTasks(parents: Parents): { order: string[] } | { cycle: stri
 
 /** For a pipeline that has passed its checks. */
 export function inOrder(parents: Parents): string[] {
- const sorted = sortTasks(parents);
- return 'order' in sorted ? sorted.order : [];
+  const sorted = sortTasks(parents);
+  return 'order' in sorted ? sorted.order : [];
 }
 
 /** Answers whether one task runs before another, directly or through others. `order` is from `sortTasks`. */

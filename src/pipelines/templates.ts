@@ -1,4 +1,15 @@
-import { Context, Liquid, LiquidError, Output, RenderError, type Template, toValue, toValueSync, TypeGuards, UndefinedVariableError } from 'liquidjs';
+import {
+  Context,
+  Liquid,
+  LiquidError,
+  Output,
+  RenderError,
+  type Template,
+  toValue,
+  toValueSync,
+  TypeGuards,
+  UndefinedVariableError,
+} from 'liquidjs';
 import { LRUCache } from 'lru-cache';
 import { DrayageError } from '../operations/errors.js';
 import { shorten } from '../operations/protocol.js';
@@ -55,7 +66,7 @@ function explaining<Result>(text: string, step: () => Result): Result {
     const cause = message.replace(/, line:\d+, col:\d+$/, '').replace(/\.$/, '');
     const hint = /expected "\|"|range syntax|operator/.test(cause) ? ` ${JINJA_HINT}.` : '';
     const isRendering = error instanceof RenderError || error instanceof UndefinedVariableError;
- const shown = isRendering ? error.token.getText() : text;
+    const shown = isRendering ? error.token.getText() : text;
     throw new DrayageError('TemplateError', `${cause}, in ${JSON.stringify(shorten(shown, 80))}.${hint}`);
   }
 }
@@ -77,7 +88,7 @@ function parse(text: string): Parsed {
   const template = explaining(text, (): Parsed => {
     const [first, ...rest] = forValues.parse(text);
     const parts = forText.parse(text);
- if (parts.some(hasStrayValue)) throw new Error('two values have no operator between them');
+    if (parts.some(hasStrayValue)) throw new Error('two values have no operator between them');
     const reads = forText.globalVariableSegmentsSync(parts, { partials: false }).map(([root, field]): Read => {
       return [String(root), Array.isArray(field) ? undefined : field?.toString()];
     });

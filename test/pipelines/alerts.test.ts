@@ -23,7 +23,11 @@ beforeAll(async () => {
       gone: { type: 'http', baseUrl: `${url}/gone` },
       mail: awsConnection(aws.url),
     },
-    alertChannels: { hook: { webhook: 'hook' }, gone: { webhook: 'gone' }, mail: { sns: TopicArn, connection: 'mail' } },
+    alertChannels: {
+      hook: { webhook: 'hook' },
+      gone: { webhook: 'gone' },
+      mail: { sns: TopicArn, connection: 'mail' },
+    },
   }));
 });
 
@@ -33,7 +37,10 @@ describe.concurrent('alerts', () => {
   test('a failure names the task and the cause, with a link, by webhook and by SNS', async () => {
     const name = unique('失败');
     const good = { run: 'noop', alerts: [{ on: ['succeeded', 'failed'], to: 'hook' }] };
-    const running = await start({ good, load: step(fail('disk full')) }, { name, alerts: [{ on: 'failed', to: ['hook', 'mail'] }] });
+    const running = await start(
+      { good, load: step(fail('disk full')) },
+      { name, alerts: [{ on: 'failed', to: ['hook', 'mail'] }] },
+    );
     const { message } = await failureOf(running.result());
     expect(message).not.toContain('not sent');
     const link = `http://127.0.0.1:8233/namespaces/${stack.temporal.namespace}/workflows/${running.id}`;
@@ -48,7 +55,10 @@ describe.concurrent('alerts', () => {
   test('late comes while the run goes on, and only for what is not done', async () => {
     const [name, held] = [unique('late'), gate()];
     const late = (after) => [{ on: 'late', after, to: 'hook' }];
-    const running = await start({ slow: { ...step(() => held.pass()), alerts: late('1s') }, quick: { run: 'noop', alerts: late('1h') } }, { name, alerts: late('2s') });
+    const running = await start(
+      { slow: { ...step(() => held.pass()), alerts: late('1s') }, quick: { run: 'noop', alerts: late('1h') } },
+      { name, alerts: late('2s') },
+    );
     await eventually(() => alertsOf(name)).toHaveLength(2);
     held.open();
     await running.result();
@@ -61,7 +71,9 @@ describe.concurrent('alerts', () => {
   test('a fire that is skipped because the last run is still going', async () => {
     const [name, held] = [unique('busy'), gate()];
     const slow = step(() => held.pass());
-    await drayage.pipelines.sync([await writePipeline({ name, schedule: '@every 2s', alerts: [{ on: 'skipped', to: 'hook' }], tasks: { slow } })]);
+    await drayage.pipelines.sync([
+      await writePipeline({ name, schedule: '@every 2s', alerts: [{ on: 'skipped', to: 'hook' }], tasks: { slow } }),
+    ]);
     await eventually(() => alertsOf(name).length > 1).toBe(true);
     expect([alertsOf(name)[0], slow.calls.length]).toMatchObject([{ event: 'skipped', task: 'slow' }, 1]);
     held.open();
@@ -80,7 +92,10 @@ describe.concurrent('alerts', () => {
 
   test("by default a failure goes to the worker's log", async () => {
     const own = await deploy();
-    const tasks = { a: { run: 'noop' }, b: { run: 'noop', after: 'a', with: { value: '{{ tasks.a.result.absent }}' } } };
+    const tasks = {
+      a: { run: 'noop' },
+      b: { run: 'noop', after: 'a', with: { value: '{{ tasks.a.result.absent }}' } },
+    };
     await failureOf(own.drayage.run('runPipeline', { definition: { name: 'logged', tasks } }));
     await eventually(() => own.worker.log).toMatch(/Alert: Pipeline logged, task b, failed.*b: undefined variable/s);
   });

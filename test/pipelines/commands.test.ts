@@ -27,12 +27,22 @@ describe.concurrent('dray pipeline', () => {
     const worse = await writePipeline({ name: 'worse', tasks: { a: { run: 'noop', after: 'z' } } });
     expect(await dray(['pipeline', 'check', good])).toMatchObject({ exitCode: 0, stdout: 'good: valid, 4 tasks' });
     const { exitCode, stdout } = await dray(['pipeline', 'check', good, bad, worse, '--json']);
-    expect([exitCode, JSON.parse(stdout).error.message]).toEqual([2, expect.stringMatching(/^\S+bad\.yaml:6: .*"noop"\?\n\S+worse\.yaml:5: .*$/)]);
+    expect([exitCode, JSON.parse(stdout).error.message]).toEqual([
+      2,
+      expect.stringMatching(/^\S+bad\.yaml:6: .*"noop"\?\n\S+worse\.yaml:5: .*$/),
+    ]);
   });
 
   test('graph draws a file', async () => {
     const { stdout } = await dray(['pipeline', 'graph', await writePipeline({ name: 'g', tasks: diamond() })]);
-    expect(stdout.split('\n')).toEqual(['●  top (noop)', '├─╮', '● │  left (noop)', '│ ●  right (noop)', '├─╯', '●  end (noop)']);
+    expect(stdout.split('\n')).toEqual([
+      '●  top (noop)',
+      '├─╮',
+      '● │  left (noop)',
+      '│ ●  right (noop)',
+      '├─╯',
+      '●  end (noop)',
+    ]);
   });
 
   test("graph colours a run's states", async () => {
@@ -57,16 +67,30 @@ describe.concurrent('dray pipeline', () => {
 });
 
 test('the JSON Schema knows each operation, and lets templates stand for values', async () => {
-  const isValid = new Ajv({ strict: false, validateFormats: false }).compile(JSON.parse(await readFile('dist/pipeline.schema.json', 'utf8')));
+  const isValid = new Ajv({ strict: false, validateFormats: false }).compile(
+    JSON.parse(await readFile('dist/pipeline.schema.json', 'utf8')),
+  );
   const withTask = (task) => isValid({ name: 'p', schedule: '@daily', tasks: { task } });
   const wait = (input) => withTask({ run: 'waitForStablePrefix', with: { prefix: 's3://b/', ...input } });
-  expect([wait({}), wait({ minObjects: '{{ params.n }}' }), withTask({ run: 'mine', with: { any: 1 } })]).toEqual([true, true, true]);
-  expect([wait({ minObjects: 'two' }), wait({ quitFor: '1m' }), withTask({ run: 'noop', when: 'later' })]).toEqual([false, false, false]);
+  expect([wait({}), wait({ minObjects: '{{ params.n }}' }), withTask({ run: 'mine', with: { any: 1 } })]).toEqual([
+    true,
+    true,
+    true,
+  ]);
+  expect([wait({ minObjects: 'two' }), wait({ quitFor: '1m' }), withTask({ run: 'noop', when: 'later' })]).toEqual([
+    false,
+    false,
+    false,
+  ]);
 });
 
 test.each([
   ['runRedshiftSql', {}, { connection: 'warehouse' }],
-  ['httpToObject', { connection: 'api', destination: 's3://b/k' }, { connection: 'testApi', destinationConnection: 'account' }],
+  [
+    'httpToObject',
+    { connection: 'api', destination: 's3://b/k' },
+    { connection: 'testApi', destinationConnection: 'account' },
+  ],
   ['httpToObject', { destination: 'gs://b/k' }, { destinationConnection: 'project' }],
   ['loadIntoTable', { source: 's3://b/k' }, { connection: 'account' }],
   ['loadIntoTable', { source: 'gs://b/k' }, { connection: 'account', sourceConnection: 'project' }],
@@ -74,8 +98,16 @@ test.each([
   ['waitForStablePrefix', { prefix: 'gs://b/' }, { connection: 'project' }],
 ])('an environment selects the connections of %s %j', async (operation, input, selected) => {
   const config = await loadConfig({
-    connections: { account: {}, partner: {}, warehouse: { type: 'redshift', workgroup: 'w' }, project: { type: 'google' }, testApi: { type: 'http', baseUrl: 'http://127.0.0.1/' } },
-    environments: { test: { connections: { aws: 'account', redshift: 'warehouse', google: 'project', api: 'testApi' } } },
+    connections: {
+      account: {},
+      partner: {},
+      warehouse: { type: 'redshift', workgroup: 'w' },
+      project: { type: 'google' },
+      testApi: { type: 'http', baseUrl: 'http://127.0.0.1/' },
+    },
+    environments: {
+      test: { connections: { aws: 'account', redshift: 'warehouse', google: 'project', api: 'testApi' } },
+    },
   });
   expect(withConnections(config, 'test', operation, input)).toEqual({ ...input, ...selected });
 });

@@ -8,7 +8,8 @@ import { renderText } from '../../src/pipelines/templates.js';
 import { dateNames } from '../../src/pipelines/times.js';
 
 const read = (text) => pipelineFromYaml(text, 'p.yaml', (pipeline) => aheadOfRun(pipeline, new Map()));
-const withTask = (task, head = '') => `name: p\ntasks:\n  a: { run: noop }\n  b:\n    ${task.split('\n').join('\n    ')}\n${head}`;
+const withTask = (task, head = '') =>
+  `name: p\ntasks:\n  a: { run: noop }\n  b:\n    ${task.split('\n').join('\n    ')}\n${head}`;
 
 describe('a file is refused with its line', () => {
   test.each([
@@ -24,7 +25,10 @@ describe('a file is refused with its line', () => {
     ['run: noop\nwith:\n  value: "{{ tasks.a.result }}"', /^p\.yaml:7: .*must be in its `after`/],
     ['run: noop\nwith:\n  value: "{{ macros.ds_add(ds, 1) }}"', /^p\.yaml:7: .*shift: -1/],
     ['run: noop\nforEach: "{{ ds }}"', /^p\.yaml:6: .*expected a list/],
-    ['run: waitForStablePrefix\nwith:\n  prefix: "{{ params.p }}"\n  quitFor: 1m', /^p\.yaml:8: .*Did you mean "quietFor"/],
+    [
+      'run: waitForStablePrefix\nwith:\n  prefix: "{{ params.p }}"\n  quitFor: 1m',
+      /^p\.yaml:8: .*Did you mean "quietFor"/,
+    ],
     ['run: waitForStablePrefix\nwith:\n  prefix: "s3://b/{{ ds }}"', /^p\.yaml:7: .*end it with \//],
     ['run: waitForStablePrefix', /^p\.yaml:4: tasks\.b\.with\.prefix: is required/],
     ['run: noop\nalerts: [{ on: late }]', /^p\.yaml:6: .*`late` and `after`/],
@@ -61,14 +65,25 @@ describe('a file is refused with its line', () => {
 });
 
 test('templates may stand for values of any type, and digits stay as typed', () => {
-  const task = 'run: waitForStablePrefix\nafter: a\nwith: { prefix: "{{ tasks.a.result }}", minObjects: "{{ params.n }}" }';
-  expect(read(withTask(task, 'params: { n: 2, zip: 007, day: 2024-01-01 }')).params).toEqual({ n: 2, zip: '007', day: '2024-01-01' });
+  const task =
+    'run: waitForStablePrefix\nafter: a\nwith: { prefix: "{{ tasks.a.result }}", minObjects: "{{ params.n }}" }';
+  expect(read(withTask(task, 'params: { n: 2, zip: 007, day: 2024-01-01 }')).params).toEqual({
+    n: 2,
+    zip: '007',
+    day: '2024-01-01',
+  });
 });
 
 describe('templates', () => {
-  const scope = { ...dateNames('2024-03-31T23:30:00.250Z', '2024-03-30T23:30:00Z'), params: { n: 0, list: [1, 2], none: null } };
+  const scope = {
+    ...dateNames('2024-03-31T23:30:00.250Z', '2024-03-30T23:30:00Z'),
+    params: { n: 0, list: [1, 2], none: null },
+  };
   test.each([
-    ['{{ execution_date }} {{ ds }} {{ ds_nodash }} {{ ts_nodash }}', '2024-03-31T23:30:00+00:00 2024-03-31 20240331 20240331T233000'],
+    [
+      '{{ execution_date }} {{ ds }} {{ ds_nodash }} {{ ts_nodash }}',
+      '2024-03-31T23:30:00+00:00 2024-03-31 20240331 20240331T233000',
+    ],
     ["{{ ds | shift: -1, 'month' }}", '2024-02-29'],
     ["{{ ds_nodash | shift: 1, 'day' }}", '20240401'],
     ["{{ ts | shift: 45, 'minutes' }}", '2024-04-01T00:15:00+00:00'],
@@ -101,14 +116,25 @@ describe('templates', () => {
 });
 
 describe('SQL takes data only as parameters', () => {
-  const facts = { id: 'r', time: '2024-01-01', intervalStart: '2024-01-01', vars: {}, given: {}, dataParams: [], event: { key: 'k' } };
+  const facts = {
+    id: 'r',
+    time: '2024-01-01',
+    intervalStart: '2024-01-01',
+    vars: {},
+    given: {},
+    dataParams: [],
+    event: { key: 'k' },
+  };
   const check = (task, given = {}) => {
     const tasks = { a: { run: 'noop' }, b: { run: 'runRedshiftSql', after: 'a', ...task } };
     checkPipeline(toPipeline({ name: 'p', tasks }), { facts: { ...facts, given }, unknown: [] });
   };
   const inner = (value) => ({
     run: 'runPipeline',
-    with: { params: { x: value }, definition: { name: 'i', tasks: { q: { run: 'runRedshiftSql', with: { sql: "select '{{ params.x }}'" } } } } },
+    with: {
+      params: { x: value },
+      definition: { name: 'i', tasks: { q: { run: 'runRedshiftSql', with: { sql: "select '{{ params.x }}'" } } } },
+    },
   });
 
   test.each([
@@ -127,17 +153,31 @@ describe('SQL takes data only as parameters', () => {
   ])('takes %j', (task, given) => expect(() => check(task, given)).not.toThrow());
 
   test('not even through the argument of a filter', () => {
-    const task = { run: 'runRedshiftSql', with: { sql: "select {{ params.list | group_by_exp: 'x', 'event.key' | map: 'name' | join }}" } };
-    expect(() => renderInput(task, { params: { list: [1] }, run: {}, event: facts.event }, facts)).toThrow('undefined variable');
+    const task = {
+      run: 'runRedshiftSql',
+      with: { sql: "select {{ params.list | group_by_exp: 'x', 'event.key' | map: 'name' | join }}" },
+    };
+    expect(() => renderInput(task, { params: { list: [1] }, run: {}, event: facts.event }, facts)).toThrow(
+      'undefined variable',
+    );
   });
 });
 
 test('in any graph, every task ends, and none starts before its rule allows', () => {
   const rule = fc.constantFrom('all_success', 'all_done', 'one_success', 'one_failed');
-  const shape = fc.array(fc.record({ parents: fc.array(fc.nat(), { maxLength: 3 }), when: rule, fails: fc.boolean(), pick: fc.nat() }), { minLength: 1, maxLength: 12 });
+  const shape = fc.array(
+    fc.record({ parents: fc.array(fc.nat(), { maxLength: 3 }), when: rule, fails: fc.boolean(), pick: fc.nat() }),
+    { minLength: 1, maxLength: 12 },
+  );
   const holds = (drawn) => {
-    const nodes = drawn.map(({ parents, when }, at) => ({ when, after: at === 0 ? [] : [...new Set(parents.map((n) => n % at))] }));
-    const graph = new TaskGraph(nodes, nodes.map(() => 'pending'));
+    const nodes = drawn.map(({ parents, when }, at) => ({
+      when,
+      after: at === 0 ? [] : [...new Set(parents.map((n) => n % at))],
+    }));
+    const graph = new TaskGraph(
+      nodes,
+      nodes.map(() => 'pending'),
+    );
     const allows = ({ when, after }) => {
       const states = after.map((at) => graph.states[at]);
       if (states.length === 0) return true;

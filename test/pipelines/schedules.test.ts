@@ -21,24 +21,46 @@ async function synced(schedule, task = { run: 'noop' }, more = {}) {
   const file = await writePipeline(pipeline);
   const [{ scheduleId, problem }] = await drayage.pipelines.sync([file]);
   expect(problem).toBeUndefined();
-  const fires = async (from, to) => (await firesBetween(drayage, scheduleId, new Date(from), new Date(to))).map((fire) => fire.toISOString());
+  const fires = async (from, to) =>
+    (await firesBetween(drayage, scheduleId, new Date(from), new Date(to))).map((fire) => fire.toISOString());
   return { name: pipeline.name, pipeline, file, fires };
 }
 
 describe.concurrent('Temporal fires when cron would', () => {
   test('a day of the month or a day of the week', async () => {
     const { fires } = await synced('0 6 13 * 5');
-    expect((await fires('2024-08-01', '2024-08-20')).map((fire) => fire.slice(8, 13))).toEqual(['02T06', '09T06', '13T06', '16T06']);
+    expect((await fires('2024-08-01', '2024-08-20')).map((fire) => fire.slice(8, 13))).toEqual([
+      '02T06',
+      '09T06',
+      '13T06',
+      '16T06',
+    ]);
   });
 
-  test.each(['0 0 12 * * ', '15 3 * * 7', '0 9 * jan,JUL mon-fri', '0 0 */10 * 1', '0 0 L * *', '0 0 1,L 2 *', '0 0 * * 5L', '0 0 * * 2#3', '5/20 4 1 * *', '@weekly'])('%s', async (cron) => {
+  test.each([
+    '0 0 12 * * ',
+    '15 3 * * 7',
+    '0 9 * jan,JUL mon-fri',
+    '0 0 */10 * 1',
+    '0 0 L * *',
+    '0 0 1,L 2 *',
+    '0 0 * * 5L',
+    '0 0 * * 2#3',
+    '5/20 4 1 * *',
+    '@weekly',
+  ])('%s', async (cron) => {
     const [from, to] = ['2023-01-01T00:00:01Z', '2024-12-31T12:00:00Z'];
     const expected = [...CronExpressionParser.parse(cron.trim(), { tz: 'UTC', currentDate: from, endDate: to })];
     expect(await (await synced(cron)).fires(from, to)).toEqual(expected.map((fire) => fire.toISOString()));
   });
 
   test('in a time zone, from a start date to the end of an end date', async () => {
-    const { fires } = await synced({ cron: '0 7 * * *', timezone: 'Asia/Taipei', start: '2040-01-02', end: '2040-01-03' });
+    const { fires } = await synced({
+      cron: '0 7 * * *',
+      timezone: 'Asia/Taipei',
+      start: '2040-01-02',
+      end: '2040-01-03',
+    });
     expect(await fires('2039-01-01', '2041-01-01')).toEqual(['2040-01-01T23:00:00.000Z', '2040-01-02T23:00:00.000Z']);
   });
 
@@ -46,7 +68,7 @@ describe.concurrent('Temporal fires when cron would', () => {
     ['Europe/Berlin', '30 2 * * *', '2025-03-30', '2025-03-29T01:30 2025-03-30T01:30'],
     ['Europe/Berlin', '30 2 * * *', '2025-03-31', '2025-03-30T01:30 2025-03-31T00:30'],
     ['Europe/Berlin', '30 2 * * *', '2025-10-26', '2025-10-25T00:30 2025-10-26T00:30'],
-['Europe/Berlin', '30 2 * * *', '2025-10-27', '2025-10-26T00:30 2025-10-27T01:30'],
+    ['Europe/Berlin', '30 2 * * *', '2025-10-27', '2025-10-26T00:30 2025-10-27T01:30'],
     ['America/New_York', '30 1 * * *', '2025-11-02', '2025-11-01T05:30 2025-11-02T05:30'],
     ['America/Santiago', '@daily', '2025-09-07', '2025-09-06T04:00 2025-09-07T04:00'],
   ])('once as the clocks change: %s, %s, %s', async (timezone, cron, day, interval) => {
@@ -64,7 +86,10 @@ describe.concurrent('runs', () => {
   test('by default one at a time, with no catch-up', async () => {
     const task = step();
     const { name } = await synced({ cron: YEARLY, start: '2020-01-01' }, task);
-    expect(await handleOf(name).describe()).toMatchObject({ policies: { overlap: 'SKIP', catchupWindow: 300_000 }, info: { numActionsTaken: 0 } });
+    expect(await handleOf(name).describe()).toMatchObject({
+      policies: { overlap: 'SKIP', catchupWindow: 300_000 },
+      info: { numActionsTaken: 0 },
+    });
   });
 
   test('a backfill runs both ends in order, each with its own dates', async () => {
@@ -98,7 +123,10 @@ describe.concurrent('runs', () => {
 
   test('by name, with or without a schedule, in the environment that it was synced for', async () => {
     const name = unique('named');
-    const file = await writePipeline({ name, tasks: { say: { run: 'noop', with: { value: '{{ vars.tier }} {{ params.n }}' } } } });
+    const file = await writePipeline({
+      name,
+      tasks: { say: { run: 'noop', with: { value: '{{ vars.tier }} {{ params.n }}' } } },
+    });
     await dray(['pipeline', 'sync', file, '--env', 'prod']);
     const { tasks } = await drayage.run('runPipeline', { name, environment: 'prod', params: { n: 1 } });
     expect(tasks.say.result.value).toBe('prod 1');
@@ -117,7 +145,9 @@ describe.concurrent('runs', () => {
 
   test('a run goes on with its definition when the schedule is edited and removed', async () => {
     const [held, second] = [gate(), step()];
-    const { file } = await synced('@once', undefined, { tasks: { first: step(() => held.pass()), second: { ...second, after: 'first' } } });
+    const { file } = await synced('@once', undefined, {
+      tasks: { first: step(() => held.pass()), second: { ...second, after: 'first' } },
+    });
     await held.reached;
     await rm(file);
     await drayage.pipelines.sync([file.replace(/[^/]+$/, '')]);
@@ -159,7 +189,10 @@ describe.concurrent('sync', () => {
     for (const name of [theirs, foreign]) await writePipeline(pipeline(name), folder);
     const { exitCode, stderr } = await dray(['pipeline', 'sync', folder]);
     expect([exitCode, stderr]).toEqual([1, expect.stringContaining('--take-over')]);
-    expect(changesOf(await drayage.pipelines.sync([folder], { takeOver: true }))).toEqual({ [theirs]: 'created', [foreign]: 'refused' });
+    expect(changesOf(await drayage.pipelines.sync([folder], { takeOver: true }))).toEqual({
+      [theirs]: 'created',
+      [foreign]: 'refused',
+    });
     expect((await handle.describe()).action.workflowType).toBe('other');
     await handle.delete();
   });

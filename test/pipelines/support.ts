@@ -31,13 +31,12 @@ const taskTypes = {
 };
 
 export function awsConnection(endpoint = stack.aws.endpoint) {
- const { accessKeyId, secretAccessKey } = stack.aws.credentials;
- return { endpoint, region: stack.aws.region, accessKeyId, secretAccessKey };
+  const { accessKeyId, secretAccessKey } = stack.aws.credentials;
+  return { endpoint, region: stack.aws.region, accessKeyId, secretAccessKey };
 }
 
 /** A deployment whose worker runs in this process, so that it can have task types. */
 export async function deployHere(given = {}) {
-  
   const config = { alerts: [], ...given, connections: { default: awsConnection(), ...given.connections } };
   const deployment = await deploy({ config, workers: 0 });
   const worker = await startWorker({ ...stack.temporal, taskQueue: deployment.taskQueue, config, taskTypes });

@@ -6,7 +6,9 @@ import { gate } from '../support/proxy.js';
 import { atEnd, eventually, failureOf, stack, unique } from '../support/stack.js';
 import { deployHere, fail, statesOf, step } from './support.js';
 
-const documents = DynamoDBDocument.from(new DynamoDBClient(stack.aws), { marshallOptions: { removeUndefinedValues: true } });
+const documents = DynamoDBDocument.from(new DynamoDBClient(stack.aws), {
+  marshallOptions: { removeUndefinedValues: true },
+});
 const tables = { scheduler: unique('scheduler'), job: unique('job'), task: unique('task') };
 let drayage, dray, run, redshift;
 
@@ -14,7 +16,10 @@ beforeAll(async () => {
   redshift = await startRedshift(stack.aws);
   atEnd(() => redshift.stop());
   ({ drayage, dray, run } = await deployHere({
-    connections: { live: redshift.connection, other: { ...redshift.connection, database: 'no_such_database', workgroup: 'none' } },
+    connections: {
+      live: redshift.connection,
+      other: { ...redshift.connection, database: 'no_such_database', workgroup: 'none' },
+    },
     environments: { prod: { connections: { redshift: 'live', warehouse: 'live' } } },
     pipelineTables: { ...tables, checkEvery: '1s', retries: 0 },
   }));
@@ -22,10 +27,19 @@ beforeAll(async () => {
 });
 
 const put = (table, Item) => documents.put({ TableName: tables[table], Item });
-const putTask = (task_id, { run: task_type, with: input }, more) => put('task', { task_id, task_type, task_params: JSON.stringify(input), ...more });
-const putJob = (job_id, task_list, more) => put('job', { job_type: 'etl', job_id, job_name: `job ${job_id}`, task_list, status: 1, ...more });
+const putTask = (task_id, { run: task_type, with: input }, more) =>
+  put('task', { task_id, task_type, task_params: JSON.stringify(input), ...more });
+const putJob = (job_id, task_list, more) =>
+  put('job', { job_type: 'etl', job_id, job_name: `job ${job_id}`, task_list, status: 1, ...more });
 const putSchedule = (schedule_id, job_list, more) =>
-  put('scheduler', { schedule_id, schedule_name: schedule_id, job_list, schedule_params: '{"schedule_interval":"@yearly"}', status: 1, ...more });
+  put('scheduler', {
+    schedule_id,
+    schedule_name: schedule_id,
+    job_list,
+    schedule_params: '{"schedule_interval":"@yearly"}',
+    status: 1,
+    ...more,
+  });
 const listed = async (name) => (await drayage.pipelines.list()).find((pipeline) => pipeline.name === name);
 const stateOf = (name) => async () => (await listed(name))?.state;
 
@@ -33,7 +47,9 @@ test('a job whose parent failed does not run, unless its dependency says so', as
   const [bad, held, lenient] = [step(fail('no')), step(), step()];
   await Promise.all([putTask('bad', bad), putTask('held', held), putTask('lenient', lenient)]);
   await Promise.all([putJob('1', 'bad'), putJob('2', 'held'), putJob('3', 'lenient')]);
-  await putSchedule('chain', '1, 2, 3,', { schedule_job_dependencies: '[{"job_id":"2","pid":"1"},{"job_id":"3","pid":"1","when":"all_done"}]' });
+  await putSchedule('chain', '1, 2, 3,', {
+    schedule_job_dependencies: '[{"job_id":"2","pid":"1"},{"job_id":"3","pid":"1","when":"all_done"}]',
+  });
   await eventually(stateOf('chain')).toBe('active');
   const { details } = await failureOf(drayage.run('runPipeline', { name: 'chain' }));
   expect(statesOf(details)).toEqual({ 'job 1': 'failed', 'job 2': 'upstream_failed', 'job 3': 'succeeded' });
@@ -48,11 +64,20 @@ test('a broken item pauses the schedule that uses it, visibly, until it is mende
   const { createdAt } = (await handle.describe()).info;
 
   await putJob('b', 'a', { job_params: '{oops' });
-  await eventually(() => listed('frail')).toMatchObject({ state: 'broken', note: expect.stringContaining('job_id b): job_params') });
+  await eventually(() => listed('frail')).toMatchObject({
+    state: 'broken',
+    note: expect.stringContaining('job_id b): job_params'),
+  });
   expect(await stateOf('sound')()).toBe('active');
   expect((await failureOf(drayage.run('runPipeline', { name: 'frail' }))).message).toContain('job_params');
-  expect(await dray(['pipeline', 'check', '--dynamodb'])).toMatchObject({ exitCode: 2, stderr: expect.stringContaining('job_params') });
-  expect(await dray(['pipeline', 'sync', '--dynamodb'])).toMatchObject({ exitCode: 1, stdout: expect.stringContaining('frail') });
+  expect(await dray(['pipeline', 'check', '--dynamodb'])).toMatchObject({
+    exitCode: 2,
+    stderr: expect.stringContaining('job_params'),
+  });
+  expect(await dray(['pipeline', 'sync', '--dynamodb'])).toMatchObject({
+    exitCode: 1,
+    stdout: expect.stringContaining('frail'),
+  });
 
   await put('scheduler', { schedule_id: 'frail' });
   await eventually(async () => (await listed('frail')).note).toContain('schedule_id frail');
@@ -67,10 +92,20 @@ test('a broken item pauses the schedule that uses it, visibly, until it is mende
 test("a job runs alone, on the environment's warehouse, and its results reach SQL as parameters", async () => {
   await redshift.query('CREATE TABLE said (word VARCHAR(100))');
   const word = "it's'); DROP TABLE said; --";
-  await putTask('word', step(() => word), { task_name: 'word' });
-  const input = { sql: 'INSERT INTO {{ params.table }} VALUES (:word)', parameters: { word: '{{ tasks.word.result }}' } };
+  await putTask(
+    'word',
+    step(() => word),
+    { task_name: 'word' },
+  );
+  const input = {
+    sql: 'INSERT INTO {{ params.table }} VALUES (:word)',
+    parameters: { word: '{{ tasks.word.result }}' },
+  };
   await putTask('say', { run: 'REDSHIFT-SQL', with: input });
-  await putJob('alone', undefined, { job_params: '{"table":"said"}', job_task_dependencies: '[{"task_id":"say","pid":"word"}]' });
+  await putJob('alone', undefined, {
+    job_params: '{"table":"said"}',
+    job_task_dependencies: '[{"task_id":"say","pid":"word"}]',
+  });
   await drayage.run('runPipeline', { job: 'alone', environment: 'prod' });
   expect(await redshift.query('SELECT word FROM said')).toEqual([{ word }]);
 });
@@ -79,10 +114,16 @@ test('SQL that commits as its timeout passes is never run again', async () => {
   await redshift.query('CREATE TABLE counted (n INT)');
   const held = gate();
   redshift.intercept((sql) => (sql.includes('INTO counted') ? held.pass() : undefined));
-  const task = { run: 'runRedshiftSql', with: { sql: 'INSERT INTO counted VALUES (1)', connection: 'warehouse' }, timeout: '2s', retries: 3, retryDelay: '0s' };
+  const task = {
+    run: 'runRedshiftSql',
+    with: { sql: 'INSERT INTO counted VALUES (1)', connection: 'warehouse' },
+    timeout: '2s',
+    retries: 3,
+    retryDelay: '0s',
+  };
   const ended = run({ task }, { input: { environment: 'prod' } }).catch((error) => error);
   await held.reached;
-  setTimeout(held.open, 3000);
+  setTimeout(() => held.open(), 3000);
   await ended;
   expect(await redshift.query('SELECT n FROM counted')).toEqual([{ n: 1 }]);
 });

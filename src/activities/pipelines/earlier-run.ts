@@ -8,7 +8,6 @@ import type { Owner } from '../../operations/pipelines.js';
 import { MAY_HAVE_APPLIED_MEMO } from '../../operations/protocol.js';
 import { type Ledger, type Outcome, PIPELINE_TASK, type Snapshot, taskOfKey } from '../../pipelines/run-state.js';
 
-
 export interface EarlierRun extends Snapshot {
   outcomes: Outcomes;
 }

@@ -12,7 +12,7 @@ import { inOrder, parentsOf } from '../../pipelines/order.js';
 import { planRun } from '../../pipelines/plan.js';
 import { invalidPipeline } from '../../pipelines/problems.js';
 import { type Outcome, type RunPlan, type RunRecord, type Snapshot, STATE_LETTERS } from '../../pipelines/run-state.js';
-import { adjacentFire, earlierTwin,  overlapOf } from '../../pipelines/schedule.js';
+import { adjacentFire, earlierTwin, overlapOf } from '../../pipelines/schedule.js';
 import type { RunFacts } from '../../pipelines/scope.js';
 import { parseTime } from '../../pipelines/times.js';
 import type { ActivityContext } from '../runtime/context.js';
@@ -121,10 +121,8 @@ const MOST_STEPS_SHOWN = 1000;
 export async function previewPipeline(opening: Opening, context: ActivityContext): Promise<Plan> {
   const { snapshot, earlier } = await takeSnapshot(opening, context);
   const { tasks } = snapshot.pipeline;
-  
-  const names = inOrder(parentsOf(tasks)).filter(
-    (name) => earlier?.outcomes.get(name)?.state !== 'succeeded',
-  );
+
+  const names = inOrder(parentsOf(tasks)).filter((name) => earlier?.outcomes.get(name)?.state !== 'succeeded');
   const steps = names.slice(0, MOST_STEPS_SHOWN).map((name) => {
     const { run, after = [] } = tasks[name] ?? {};
     return `${name}: ${run}${after.length > 0 ? `, after ${after.slice(0, 5).join(', ')}${after.length > 5 ? ' and more' : ''}` : ''}`;

@@ -9,8 +9,8 @@ export interface GraphNode {
   after: string[];
   when?: string | undefined;
   state?: TaskState | undefined;
- /** The tasks of the pipeline that it runs. */
- inner?: GraphNode[] | undefined;
+  /** The tasks of the pipeline that it runs. */
+  inner?: GraphNode[] | undefined;
 }
 
 const MOST_LANES = 16;
@@ -77,11 +77,14 @@ export function drawForTerminal(nodes: GraphNode[], coloured: boolean): string {
   };
   const listed = (node: GraphNode): string =>
     `${markOf(node)}  ${labelOf(node)}${node.after.length > 0 ? ` ← ${node.after.join(', ')}` : ''}`;
-  const inners = nodes.flatMap(({ name, inner }) => (inner ? `\n${name}:\n${drawForTerminal(inner, coloured).replace(/^(?=.)/gm, '  ')}` : []));
+  const inners = nodes.flatMap(({ name, inner }) =>
+    inner ? `\n${name}:\n${drawForTerminal(inner, coloured).replace(/^(?=.)/gm, '  ')}` : [],
+  );
   return [...(drawLanes(nodes, markOf, labelOf) ?? nodes.map(listed)), ...inners].join('\n');
 }
 
-const escapeLabel = (text: string): string => text.replace(/[^\p{L}\p{M}\p{N}_ .-]/gu, (sign) => `#${sign.codePointAt(0)};`);
+const escapeLabel = (text: string): string =>
+  text.replace(/[^\p{L}\p{M}\p{N}_ .-]/gu, (sign) => `#${sign.codePointAt(0)};`);
 
 /** Mermaid has keywords, such as `end`, so names are only labels, and ids are `prefix` and a number. */
 function mermaidLines(nodes: GraphNode[], prefix: string): string[] {

@@ -24,7 +24,11 @@ interface Graph {
 }
 
 /** `innerOf` gives the tasks of a pipeline that a task has run, with their states. */
-async function graphOf({ name, tasks }: Pipeline, states = '', innerOf?: (task: string) => Promise<Graph | undefined>): Promise<Graph> {
+async function graphOf(
+  { name, tasks }: Pipeline,
+  states = '',
+  innerOf?: (task: string) => Promise<Graph | undefined>,
+): Promise<Graph> {
   const decoded = decodeStates(states);
   const stateOf = new Map(Object.keys(tasks).map((task, at) => [task, decoded[at]]));
   const parents = parentsOf(tasks);
@@ -32,8 +36,16 @@ async function graphOf({ name, tasks }: Pipeline, states = '', innerOf?: (task: 
   for (const task of inOrder(parents)) {
     const { run, when, with: input } = tasks[task] as Task;
     const written = input?.definition as Pipeline | undefined;
-    const inner = run === PIPELINE_TASK ? ((await innerOf?.(task)) ?? (written && (await graphOf(written)))) : undefined;
-    nodes.push({ name: task, run, after: parents.get(task) ?? [], when, state: stateOf.get(task), inner: inner?.tasks });
+    const inner =
+      run === PIPELINE_TASK ? ((await innerOf?.(task)) ?? (written && (await graphOf(written)))) : undefined;
+    nodes.push({
+      name: task,
+      run,
+      after: parents.get(task) ?? [],
+      when,
+      state: stateOf.get(task),
+      inner: inner?.tasks,
+    });
   }
   return { name, tasks: nodes };
 }
@@ -42,7 +54,10 @@ async function graphOfRun(drayage: Drayage, id: string): Promise<Graph | undefin
   const { record } = await readRecord(drayage.temporal, id);
   if (!record) return undefined;
   const store = new ValueStore(drayage.temporal, drayage.taskQueue);
-  const [{ pipeline }, outcomes] = await Promise.all([store.read(record.snapshot), Outcomes.read(store, record.ledger)]);
+  const [{ pipeline }, outcomes] = await Promise.all([
+    store.read(record.snapshot),
+    Outcomes.read(store, record.ledger),
+  ]);
   return graphOf(pipeline, record.states, async (task) => {
     const run = outcomes.get(task)?.run;
     return run === undefined ? undefined : graphOfRun(drayage, run).catch(ignoringFailure('RunNotFound'));
@@ -52,7 +67,8 @@ async function graphOfRun(drayage: Drayage, id: string): Promise<Graph | undefin
 async function find(subject: string | undefined, { run, environment }: GraphOptions): Promise<Graph> {
   if (run !== undefined) {
     const found = await withSession(({ drayage }) => graphOfRun(drayage, run));
-    if (!found) throw new DrayageError('RunNotFound', `Run "${run}" has not got past its checks, so it has no tasks to draw.`);
+    if (!found)
+      throw new DrayageError('RunNotFound', `Run "${run}" has not got past its checks, so it has no tasks to draw.`);
     return found;
   }
   if (subject === undefined) throw new DrayageError('InvalidInput', 'Give a file, a synced name, or --run ID.');
