@@ -3,6 +3,7 @@ import * as dynamodb from './dynamodb/index.js';
 import * as google from './google/index.js';
 import * as http from './http/index.js';
 import * as jobs from './jobs/index.js';
+import { emitLineage } from './lineage/emit.js';
 import * as mapping from './mapping/index.js';
 import * as pipelines from './pipelines/index.js';
 import * as records from './records/index.js';
@@ -14,7 +15,9 @@ import { snapshotPrefix } from './sensors/snapshot-prefix.js';
 /** Each is `(input, context)`, and is registered as `drayage.<name>`. */
 export const activities = {
   ...runtime,
+  emitLineage,
   snapshotPrefix,
+
   ...records,
   ...dynamodb,
   ...mapping,

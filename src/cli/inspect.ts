@@ -79,6 +79,12 @@ async function sweep(options: OutputOptions & { remove?: boolean }): Promise<voi
   );
 }
 
+async function permissions(operations: string[], options: { with: string[] }): Promise<void> {
+  const { permissionsOf } = await import('../operations/permissions.js');
+  const Statement = [{ Effect: 'Allow', Action: permissionsOf(operations, options.with), Resource: '*' }];
+  await print(undefined, {}, JSON.stringify({ Version: '2012-10-17', Statement }, undefined, 2));
+}
+
 export function addInspectCommands(program: Command): void {
   const command = (name: string, description: string): Command => {
     return program
@@ -101,4 +107,7 @@ export function addInspectCommands(program: Command): void {
   command('sweep', 'List what closed runs left behind because their janitor was terminated.')
     .option('--remove', 'Have workers remove it.')
     .action(sweep);
+  command('permissions <operation...>', 'Print the IAM policy that a worker needs for these operations.')
+    .option('--with <field...>', 'Input fields in use that need more, such as maxBadRows or kmsKeyId.', [])
+    .action(permissions);
 }

@@ -41,6 +41,14 @@ const configSchema = z.strictObject({
       cachedWorkflows: z.int().min(2).default(300),
     })
     .prefault({}),
+  lineage: z
+    .strictObject({
+      /** An `http` connection whose base URL is the OpenLineage server. */
+      connection: z.string().min(1),
+      path: z.string().default('api/v1/lineage'),
+      namespace: z.string().min(1).default('drayage'),
+    })
+    .optional(),
   ...httpConfigFields,
   ...programConfigFields,
   ...pipelineConfigFields,

@@ -55,6 +55,12 @@ export class Connections {
     );
   }
 
+  /** The region that the named connection's clients use. */
+  async awsRegion(name: string | undefined): Promise<string> {
+    const { STSClient } = await import('@aws-sdk/client-sts');
+    return (await this.aws('sts', name, (settings) => new STSClient(settings))).config.region();
+  }
+
   /** Makes the next call read its secrets and credentials anew. Calls in flight keep their client. */
   refresh(): void {
     this.clients.clear();

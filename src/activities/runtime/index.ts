@@ -14,7 +14,11 @@ export function validate(
 ): { input: unknown; label: string; deployment: Deployment } {
   const input = checkInput(operation as OperationName, given);
   const { taskQueue } = Context.current().info;
-  const deployment = { heavyQueue: hasHeavyQueue ? heavyQueueOf(taskQueue) : taskQueue, staging: config.staging };
+  const deployment = {
+    heavyQueue: hasHeavyQueue ? heavyQueueOf(taskQueue) : taskQueue,
+    staging: config.staging,
+    hasLineage: config.lineage !== undefined,
+  };
   return { input, label: findOperation(operation).label(input), deployment };
 }
 

@@ -8,11 +8,13 @@ import {
   setCurrentDetails,
   setHandler,
   upsertMemo,
+  workflowInfo,
 } from '@temporalio/workflow';
 import type { ActivityResult } from '../../activities/all.js';
 import type { ActivityOperationName, Checked, Input, OperationName, Result } from '../../operations/catalogue.js';
 import {
   ACTIVITY_PREFIX,
+  DRY_RUN_WORKFLOW,
   FINAL_PROGRESS_MEMO,
   MAY_HAVE_APPLIED_MEMO,
   type Plan,
@@ -22,6 +24,7 @@ import {
 import { countResult } from '../../operations/metrics.js';
 import { callByName, RETRY } from './call.js';
 import { endsRun, failure, rootFailure } from './failure.js';
+import { type EndLineage, startLineage } from './lineage.js';
 import { Run } from './run.js';
 
 export type OperationWorkflow<Name extends OperationName> = (input: Input<Name>) => Promise<Result<Name>>;
@@ -54,6 +57,7 @@ async function operate<Outcome extends object>(
     run.report(reached);
     upsertMemo({ [FINAL_PROGRESS_MEMO]: reached, ...(run.mayHaveApplied && { [MAY_HAVE_APPLIED_MEMO]: true }) });
   };
+  let endLineage: EndLineage | undefined;
   try {
     // Recorded in history, so that a default that changes in a later release cannot break replay.
     const { input, label, deployment } = await scheduleLocalActivity<ActivityResult<'validate'>>(
@@ -63,14 +67,20 @@ async function operate<Outcome extends object>(
     );
     run.deployment = deployment;
     setCurrentDetails(label);
+    if (deployment.hasLineage && workflowInfo().workflowType !== DRY_RUN_WORKFLOW)
+      endLineage = startLineage(operation, input);
+
     const outcome = await body(input as never, run, label);
     await cleanUp();
+    await endLineage?.('COMPLETE');
     return run.warnings.length > 0 ? { ...outcome, warnings: run.warnings } : outcome;
   } catch (error) {
     if (!endsRun(error)) throw error;
     await cleanUp();
-    if (isCancellation(error)) throw error;
     const { type, message, details } = rootFailure(error);
+    await endLineage?.(isCancellation(error) ? 'ABORT' : 'FAIL', message);
+    if (isCancellation(error)) throw error;
+
     throw failure(type ?? 'Error', [message, ...run.warnings].join('\n'), details?.[0]);
   }
 }

@@ -9,6 +9,7 @@ import { Janitor } from './janitor.js';
 export interface Deployment {
   heavyQueue: string;
   staging?: string | undefined;
+  hasLineage?: boolean;
 }
 
 /** One run of an operation: its identity, its progress and its janitor. */
