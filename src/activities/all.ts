@@ -12,6 +12,8 @@ import * as runtime from './runtime/index.js';
 import * as s3 from './s3/index.js';
 import { snapshotPrefix } from './sensors/snapshot-prefix.js';
 
+import * as warehouse from './warehouse/index.js';
+
 /** Each is `(input, context)`, and is registered as `drayage.<name>`. */
 export const activities = {
   ...runtime,
@@ -23,7 +25,9 @@ export const activities = {
   ...mapping,
   ...s3,
   ...http,
+  ...warehouse,
   ...redshift,
+
   ...google,
   ...jobs,
   ...pipelines,

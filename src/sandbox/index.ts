@@ -2,6 +2,7 @@ import { connect, type Drayage } from '../client.js';
 import { type Config, loadConfig } from '../connections/config.js';
 import { DEFAULT_TASK_QUEUE } from '../operations/protocol.js';
 import { startWorker, type WorkerOptions } from '../worker.js';
+import { SANDBOX_CREDENTIALS } from './credentials.js';
 import { type Stack, type StackOptions, startStack } from './stack.js';
 
 export { type Stack, type StackOptions, startStack };
@@ -14,8 +15,8 @@ export interface Sandbox extends Stack {
 }
 
 /** Every AWS connection without an endpoint of its own goes to the stack, so that no test can reach a real account. */
-function confine(config: Config, { aws: { endpoint, region, credentials } }: Stack): Config {
-  const local = { type: 'aws', endpoint, region, ...credentials };
+function confine(config: Config, { aws: { endpoint, region } }: Stack): Config {
+  const local = { type: 'aws', endpoint, region, ...SANDBOX_CREDENTIALS };
   const connections = Object.entries(config.connections).map(([name, connection]) => {
     const leaves = connection.type === 'aws' && !connection.endpoint;
     return [name, leaves ? { ...local, region: connection.region ?? region } : connection];

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/connections/config.js';
 import { Connections } from '../../src/connections/connections.js';
+import { SANDBOX_CREDENTIALS } from '../../src/sandbox/credentials.js';
 import { objectsOf, planSource } from '../../src/storage/source-plan.js';
 import { atEnd, stack } from '../support/stack.js';
 import { startVirtualBucket } from '../support/virtual-bucket.js';
@@ -8,8 +9,10 @@ import { startVirtualBucket } from '../support/virtual-bucket.js';
 test('a plan stays small, its shards cover each key once, and a change in one is noticed', async () => {
   const bucket = await startVirtualBucket(5003, stack.aws.endpoint);
   atEnd(bucket.stop);
-  const { region, credentials } = stack.aws;
-  const config = await loadConfig({ connections: { default: { endpoint: bucket.url, region, ...credentials } } });
+  const { region } = stack.aws;
+  const config = await loadConfig({
+    connections: { default: { endpoint: bucket.url, region, ...SANDBOX_CREDENTIALS } },
+  });
   const context = { connections: new Connections(config), signal: new AbortController().signal };
   const selection = { source: 's3://virtual/in/', take: 'data' };
 

@@ -13,7 +13,7 @@ function toFailure(error: unknown, { connections }: WorkerResources, attempt: nu
   const scrub = (text: string): string => connections.secrets.scrub(text);
   if (error instanceof ApplicationFailure) return error;
   if (error instanceof DrayageError) {
-    const details = error.details ? [JSON.parse(scrub(JSON.stringify(error.details)))] : undefined;
+    const details = [JSON.parse(scrub(JSON.stringify(error.details ?? {}))), { attempt }];
     return ApplicationFailure.create({ type: error.type, message: scrub(error.message), details, nonRetryable: true });
   }
   if (errorCode(error) === 'CredentialsProviderError') {

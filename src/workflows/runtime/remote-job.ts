@@ -1,10 +1,10 @@
-import { ActivityFailure, type ActivityOptions, CancellationScope, isCancellation, sleep } from '@temporalio/workflow';
+import { type ActivityOptions, CancellationScope, isCancellation, sleep } from '@temporalio/workflow';
 import type { ActivityInput, ActivityResult, JobStatusName } from '../../activities/all.js';
 import { toMs } from '../../operations/duration.js';
 import type { JobStatus } from '../../operations/protocol.js';
 import { backoffMs } from './backoff.js';
 import { callByName, CREATE_TIMEOUT_MS, PATIENT } from './call.js';
-import { endsRun, failure, withRemark } from './failure.js';
+import { endsRun, failure, rootFailure, withRemark } from './failure.js';
 import { definePoll } from './poll.js';
 import type { Run } from './run.js';
 
@@ -57,8 +57,13 @@ export async function startRemoteJob<Describe extends JobStatusName>(
   try {
     return await CancellationScope.nonCancellable(() => job.start(token, { startToCloseTimeout: CREATE_TIMEOUT_MS }));
   } catch (error) {
-    const refused = error instanceof ActivityFailure && error.retryState === 'NON_RETRYABLE_FAILURE';
-    if (refused) run.mayHaveApplied = applied;
+    if (!endsRun(error)) throw error;
+    // An earlier attempt may have been accepted, and lost its reply.
+    const { nonRetryable, details } = rootFailure(error);
+    const refusedAtOnce = nonRetryable && (details?.[1] as { attempt?: number } | undefined)?.attempt === 1;
+    if (refusedAtOnce) run.mayHaveApplied = applied;
+    if (!nonRetryable) throw withRemark(error, `Whether ${job.what} has started is unknown.`);
+
     throw error;
   }
 }
