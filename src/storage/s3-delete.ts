@@ -3,6 +3,7 @@ import pMap from 'p-map';
 import { errorCode, httpStatus } from '../connections/aws-errors.js';
 import { DrayageError } from '../operations/errors.js';
 import { formatLocation, type Location } from '../operations/location.js';
+import type { KeyFailure } from '../operations/s3-outcomes.js';
 import { decodeListedKey, explainingS3, type S3Session } from './s3-client.js';
 import { abortUpload } from './s3-multipart.js';
 
@@ -13,13 +14,6 @@ const NOT_XML = /[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]/;
 const PASSING = new Set(['InternalError', 'SlowDown', 'ServiceUnavailable', 'OperationAborted']);
 
 type Doomed = Location & { versionId?: string | undefined };
-
-/** An object that the service would not act on, and why. */
-export interface KeyFailure {
-  url: string;
-  code: string;
-  reason: string;
-}
 
 async function deleteOne({ client, access, sending }: S3Session, object: Doomed): Promise<KeyFailure[]> {
   const request = { ...access, Bucket: object.bucket, Key: object.key, VersionId: object.versionId };

@@ -1,1 +1,12 @@
+export { deleteBucketTags, getBucketTags, putBucketTags } from './bucket-tags.js';
+export { createBucket, deleteBucket } from './buckets.js';
+export { checkKeys } from './check-keys.js';
+export { copyObject } from './copy-object.js';
+export { copyPrefix, copySlice, planCopy } from './copy-prefix.js';
+export { createObject } from './create-object.js';
+export { deleteObjects, deleteSlice, planDelete } from './delete-objects.js';
+export { listObjects, listPrefixes } from './list.js';
+export { runProgram } from './program.js';
+export { readObject } from './read-object.js';
+export { transformObject } from './transform-object.js';
 export { removeUpload } from './uploads.js';
