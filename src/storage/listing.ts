@@ -2,20 +2,12 @@ import { createHash } from 'node:crypto';
 import { pMapIterable } from 'p-map';
 import type { SourceSpec } from '../operations/fields.js';
 import { toEpochMs } from '../operations/instant.js';
-import { formatLocation, isFolder, type Location, OWN_FOLDER, parseLocation } from '../operations/location.js';
-import { globPattern } from './key-patterns.js';
+import { type KeyChoice, keyFilter } from '../operations/key-filter.js';
+import { formatLocation, isFolder, parseLocation } from '../operations/location.js';
 import { openStore, type StoreContext } from './open-store.js';
 import type { StoredObject } from './store.js';
 
 const HEADS_AT_ONCE = 32;
-const JOB_MARKER =
-  /(^|\/)(_SUCCESS|_(started|committed)(_\d+)?|_(common_)?metadata|\.DS_Store|\.[^/]*\.crc|_temporary\/.*|_spark_metadata\/.*)$/;
-
-/**
- * Which keys of a folder count. `data` passes over folder markers and the markers of jobs, such as `_SUCCESS`;
- * `files` passes over folder markers only; `all` takes both. None takes Drayage's own folder.
- */
-export type Take = 'data' | 'files' | 'all';
 
 /** Modified at or after `from`, and before `to`. */
 export interface TimeRange {
@@ -23,11 +15,8 @@ export interface TimeRange {
   to?: string | undefined;
 }
 
-export interface Selection extends SourceSpec {
-  take: Take;
+export interface Selection extends SourceSpec, KeyChoice {
   modified?: TimeRange | undefined;
-  /** Leaves out the keys that start with this. */
-  except?: string | undefined;
 }
 
 /** A place in the listing of a source: which of its URLs, and a key under it. */
@@ -35,24 +24,6 @@ export type Position = [sourceIndex: number, key: string];
 
 export interface ListedObject extends StoredObject {
   sourceIndex: number;
-}
-
-/** Tells whether a key under `prefix` belongs to the selection. */
-export function keyFilter(
-  prefix: Location,
-  { match, take, except }: Pick<Selection, 'match' | 'take' | 'except'>,
-): (key: string) => boolean {
-  const folderLength = prefix.key.lastIndexOf('/') + 1;
-  const negated = match?.startsWith('!') === true;
-  const glob = match === undefined ? undefined : globPattern(negated ? match.slice(1) : match);
-  return (key) => {
-    const relative = key.slice(folderLength);
-    if (relative.startsWith(OWN_FOLDER) || relative.includes(`/${OWN_FOLDER}`)) return false;
-    if (except !== undefined && key.startsWith(except)) return false;
-    if (take !== 'all' && (key.endsWith('/') || key.endsWith('_$folder$'))) return false;
-    if (take === 'data' && JOB_MARKER.test(relative)) return false;
-    return !glob || glob.matches(relative) !== negated;
-  };
 }
 
 export function timeFilter({ from, to }: TimeRange = {}): (object: StoredObject) => boolean {

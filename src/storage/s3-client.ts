@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { S3Client } from '@aws-sdk/client-s3';
 import { errorCode, explainAwsError, httpStatus, type PermanentErrors } from '../connections/aws-errors.js';
 import { hasOwnEndpoint } from '../connections/aws.js';
@@ -34,6 +35,8 @@ export interface S3Session {
 
 export async function openS3(access: StoreAccess, { connections, signal }: StoreContext): Promise<S3Session> {
   const client = await s3Client(connections, access.connection);
+  // Every call in flight listens to it.
+  setMaxListeners(0, signal);
   return { client, access: accessParams(access), sending: { abortSignal: signal } };
 }
 

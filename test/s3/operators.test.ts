@@ -27,7 +27,7 @@ describe.each(['moto', 'MinIO'])('on %s', (server) => {
   async function bucketOf(objects = {}, client = s3) {
     const Bucket = unique('bucket');
     await client.createBucket({ Bucket });
-    for (const [Key, Body] of Object.entries(objects)) await client.putObject({ Bucket, Key, Body });
+    for (const [Key, Body] of Object.entries(objects)) await client.putObject({ Bucket, Key, Body: Buffer.from(Body) });
     return Bucket;
   }
   const keysIn = async (Bucket, Prefix) =>

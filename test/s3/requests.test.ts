@@ -164,7 +164,7 @@ test('deleteObjects reports each refused key with its reason', async () => {
 });
 
 test('keys that XML cannot carry are deleted too', async () => {
-  const bucket = await makeBucket({ 'p/bell\x07': 'x', 'p/line\r\nend': 'x', 'p/ space ': 'x' });
+  const bucket = await makeBucket({ 'p/bell\x07': 'x', 'p/car\rriage': 'x', 'p/ space ': 'x' });
   expect(await run('deleteObjects', { prefix: `s3://${bucket}/p/` })).toEqual({ objectCount: 3 });
   expect(await listKeys(bucket)).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import * as s3 from '@aws-sdk/client-s3';
-import { ignoring } from '../../connections/aws-errors.js';
+import { httpStatus, ignoring } from '../../connections/aws-errors.js';
 import type { Checked, Result } from '../../operations/catalogue.js';
 import { explainingS3, s3Client } from '../../storage/s3-client.js';
 import type { ActivityContext } from '../runtime/context.js';
@@ -12,12 +12,19 @@ export async function getBucketTags(
   context: ActivityContext,
 ): Promise<Tags> {
   const client = await s3Client(context.connections, connection);
+  const [request, sending] = [{ Bucket: bucket, ExpectedBucketOwner: bucketOwner }, { abortSignal: context.signal }];
+  const explain = explainingS3(`read the tags of the bucket ${bucket}`, {
+    NotFound: ['BucketNotFound', 'the bucket does not exist.'],
+  });
   const found = await client
-    .send(new s3.GetBucketTaggingCommand({ Bucket: bucket, ExpectedBucketOwner: bucketOwner }), {
-      abortSignal: context.signal,
-    })
+    .send(new s3.GetBucketTaggingCommand(request), sending)
     .catch(ignoring('NoSuchTagSet'))
-    .catch(explainingS3(`read the tags of the bucket ${bucket}`));
+    .catch(explain);
+  // MinIO says of a missing bucket, too, that it has no tags.
+  if (!found)
+    await client
+      .send(new s3.HeadBucketCommand(request), sending)
+      .catch((error: unknown) => httpStatus(error) === 403 || explain(error));
   return { tags: Object.fromEntries((found?.TagSet ?? []).map(({ Key = '', Value = '' }) => [Key, Value])) };
 }
 

@@ -105,5 +105,5 @@ export async function jsonTable(
   }
   const structure = literal(JSON.stringify(type.sql()));
   const whole = keepWhole ? `, whole AS ${identifier(WHOLE_RECORD)}` : '';
-  return `SELECT unnest(json_transform_strict(fields, ${structure}))${whole} FROM ${file.scan(['whole', 'fields'], 'none')}`;
+  return `SELECT unnest(json_transform(fields, ${structure}))${whole} FROM ${file.scan(['whole', 'fields'], 'none')}`;
 }

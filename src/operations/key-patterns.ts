@@ -1,5 +1,5 @@
 import { RE2JS } from 're2js';
-import { DrayageError } from '../operations/errors.js';
+import { DrayageError } from './errors.js';
 
 // Keys are not paths: `..`, `//`, `+(` and `|` are ordinary text in them, which the glob libraries do not allow.
 const GLOB_TOKEN = /\\.|(?<=^|\/)\*\*\/|\*+|\[[!^]?[^\]]+\]|\{[^{}]*,[^{}]*\}|./gsu;
