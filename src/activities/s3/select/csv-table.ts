@@ -4,7 +4,7 @@ import type { Text } from '../../../records/content.js';
 import { formatOfName, identifier } from '../../../records/index.js';
 import { unreadable } from '../../../records/problems.js';
 import { readText } from '../../../records/read-text.js';
-import { csvCell, StagedFile } from '../../../records/staging/staged-file.js';
+import { ownCell, StagedFile } from '../../../records/staging/staged-file.js';
 import type { Query } from './query.js';
 
 /** Checks and copies a CSV file's rows, and returns the SQL that reads them. Every cell is text. */
@@ -25,7 +25,7 @@ export async function csvTable(
       names = layout.written.map((name, at) => (header === 'use' && name.trim()) || `_${at + 1}`);
       return (row) => {
         if (row.problem) throw unreadable(text.url, `${row.problem}.`, row.line);
-        file.addText(row.line, row.cells().map(csvCell).join(','));
+        file.addText(row.line, row.cells().map(ownCell).join(','));
       };
     },
     json: () => undefined,
@@ -36,6 +36,6 @@ export async function csvTable(
   const columns = names.map((name, at) => `coalesce(c${at}, '') AS ${identifier(name)}`);
   return `SELECT ${columns.join(', ')} FROM ${file.scan(
     names.map((_, at) => `c${at}`),
-    'empty is text',
+    'own',
   )}`;
 }
