@@ -7,6 +7,7 @@ import { pipelineFromYaml } from '../pipelines/from-yaml.js';
 import { isValues } from '../pipelines/json.js';
 import { type Finder, type Found, inlinePipelines } from '../pipelines/nesting.js';
 import { packDefinition } from '../pipelines/packing.js';
+import { withScriptTexts } from './glue-scripts.js';
 
 export const isUrl = (file: string): boolean => LOCATION_PATTERN.test(file);
 
@@ -24,7 +25,8 @@ function whenStarted(pipeline: Pipeline, taskTypes?: Surroundings['taskTypes']):
 }
 
 async function readOne(file: string, surroundings: (pipeline: Pipeline) => Surroundings): Promise<Found> {
-  return { pipeline: pipelineFromYaml(await readTextFile(file), file, surroundings), key: resolve(file) };
+  const pipeline = pipelineFromYaml(await readTextFile(file), file, surroundings);
+  return { pipeline: await withScriptTexts(pipeline, file), key: resolve(file) };
 }
 
 function localFinder(taskTypes?: Surroundings['taskTypes']): Finder {

@@ -157,9 +157,7 @@ export async function syncSource(
 
   const ours = entries.filter((_, at) => changes[at]?.change !== 'refused');
   const enabled = ours.flatMap((entry) => ('pipeline' in entry && !entry.pipeline.paused ? [entry.pipeline] : []));
-  const enabledNames = new Set(enabled.map(({ name }) => name));
-  const stopped = [...ours, ...removals].map(({ name }) => name).filter((name) => !enabledNames.has(name));
-  await syncTriggers(target, { enabled, stopped });
+  await syncTriggers(target, enabled);
   const remove = ({ scheduleId }: SyncChange): Promise<void> => {
     return target.temporal.schedule.getHandle(scheduleId).delete().catch(ignoringMissingSchedule);
   };

@@ -10,6 +10,7 @@ import { type PlacedProblem, problemsOf, refuse, under } from './problems.js';
 import { PIPELINE_TASK } from './run-state.js';
 import { checkSchedule } from './schedule.js';
 import { dataParamsOf } from './sql-guard.js';
+import { loopProblems } from './triggers/loops.js';
 
 const MAX_TASKS = 10_000;
 const SAMPLE_TIME = '2024-01-01T00:00:00Z';
@@ -19,6 +20,8 @@ export interface Surroundings extends Foresight {
   /** The registered task types, with their schemas if those are at hand. */
   taskTypes?: Map<string, z.ZodType | undefined> | undefined;
   alertChannels?: string[] | undefined;
+  /** The outer pipeline that has a trigger, which no task of an inner one may fire. */
+  triggered?: Pipeline | undefined;
   /** Has the last word on an operation's input, as far as that is known. */
   inspect?: ((task: Task, input: Values) => void) | undefined;
 }
@@ -118,9 +121,11 @@ function taskProblems(place: TaskPlace, around: Surroundings): PlacedProblem[] {
   if (task.alerts?.some(({ on }) => on.includes('skipped'))) {
     found.push({ path: ['alerts'], message: "`skipped` is about a schedule's fires, so it belongs to the pipeline" });
   }
+  const triggered = around.triggered ?? (pipeline.trigger && pipeline);
+  found.push(...under(['with'], loopProblems(triggered, task, input)));
   if (isOperationName(run)) found.push(...problemsOf(['with'], () => around.inspect?.(task, input)));
   if (run !== PIPELINE_TASK || input.definition === undefined) return found;
-  return [...found, ...under(['with', 'definition'], innerProblems(place, input, open, around))];
+  return [...found, ...under(['with', 'definition'], innerProblems(place, input, open, { ...around, triggered }))];
 }
 
 /** All that can be found wrong with a well-formed pipeline, and with those written into it, before anything runs. */

@@ -1,1 +1,3 @@
-export {};
+export { runAthenaQuery } from './athena.js';
+export { runEmrServerlessJob } from './emr-serverless.js';
+export { createGlueWorkflow, runGlueJob, runGlueWorkflow } from './glue.js';
