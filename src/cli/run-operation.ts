@@ -1,12 +1,10 @@
 import { Command } from 'commander';
-import type { Run } from '../client.js';
 import { prepareInput } from '../client/prepare-input.js';
 import { catalogue, checkInput, findOperation, type OperationName } from '../operations/catalogue.js';
 import { DrayageError } from '../operations/errors.js';
 import { fieldFlags, readInput } from './flags.js';
-import { follow } from './follow.js';
-import { JSON_OPTION, type OutputOptions, print, say, table } from './output.js';
-import { openSession, uiLink } from './session.js';
+import { JSON_OPTION, type OutputOptions, print, table } from './output.js';
+import { startAndFollow } from './start.js';
 
 interface RunOptions extends OutputOptions, Record<string, unknown> {
   id?: string;
@@ -19,22 +17,6 @@ const USAGE = '[--input JSON|FILE] [--FIELD VALUE]... [--id ID] [--detach] [--dr
 function listOperations(): string {
   const rows = Object.entries(catalogue).map(([name, { summary }]) => [`  ${name}`, summary]);
   return `Usage: dray run OPERATION ${USAGE}\n\n${table(rows)}\n\n\`dray run OPERATION --help\` lists its fields.`;
-}
-
-async function start(name: OperationName, input: never, options: RunOptions): Promise<void> {
-  const { detach, dryRun } = options;
-  const session = await openSession({ detach });
-  try {
-    const { drayage } = session;
-    const id = options.id ?? (await session.findInterrupted?.(name, input));
-    const run: Run<unknown> = await (dryRun ? drayage.startDryRun(name, input) : drayage.start(name, input, { id }));
-    const url = uiLink(session, run.id);
-    if (detach) return await print({ id: run.id, url }, options);
-    say(`Run ${run.id}${url ? `\n${url}` : ''}`);
-    await print(await follow(run, { cancelOnInterrupt: session.cancelAll ?? (() => run.cancel()) }), options);
-  } finally {
-    await session.close();
-  }
 }
 
 /** `dray run`. Only the chosen operation's flags are built, as each takes a pass over its schema. */
@@ -55,5 +37,9 @@ export async function runOperation([name, ...args]: string[]): Promise<void> {
   const input = await prepareInput(name, await readInput(operation, options));
   // Before any server is started or waited for.
   checkInput(name as OperationName, input);
-  await start(name as OperationName, input as never, options);
+  await startAndFollow(options, async ({ drayage, findInterrupted }) => {
+    const [operationName, given] = [name as OperationName, input as never];
+    if (options.dryRun) return drayage.startDryRun(operationName, given);
+    return drayage.start(operationName, given, { id: options.id ?? (await findInterrupted?.(operationName, given)) });
+  });
 }

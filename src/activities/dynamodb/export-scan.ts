@@ -54,7 +54,7 @@ export async function exportSegment(
   { shared, shard, cursor, rate }: Slice<ScanExport, number, Cursor>,
   context: ActivityContext,
 ): Promise<SliceResult<Cursor>> {
-  const { table, filter, format, compression = 'none' } = shared;
+  const { filter, format, compression = 'none' } = shared;
   const startedAt = Date.now();
   const wire = await openWire(shared, context);
   const request = {

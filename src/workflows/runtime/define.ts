@@ -99,6 +99,10 @@ export function defineWorkflow<Name extends OperationName>(name: Name, steps: St
   });
 }
 
+export function isSingleActivity(name: string): boolean {
+  return singleActivities.has(name);
+}
+
 /** Where an operation that is a single activity runs. */
 export function activityOptionsOf(name: string, run: Run): ActivityOptions {
   return singleActivities.get(name)?.heavy ? { taskQueue: run.deployment.heavyQueue } : {};

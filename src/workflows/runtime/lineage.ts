@@ -18,5 +18,7 @@ export function startLineage(operation: string, input: unknown): EndLineage {
     ).catch((failed: unknown) => log.warn(`A lineage event was lost. ${rootFailure(failed).message}`));
   };
   const started = continuedFromExecutionRunId ? Promise.resolve() : emit('START');
-  return async (eventType, error) => void (await Promise.all([started, emit(eventType, error)]));
+  return async (eventType, error) => {
+    await Promise.all([started, emit(eventType, error)]);
+  };
 }
