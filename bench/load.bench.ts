@@ -1,4 +1,3 @@
-import { connect } from '../src/client.js';
 import { printRates, type Stage, startStage } from './dynamodb/stage.js';
 import { deploy, type Deployment, seconds } from './support/harness.js';
 
@@ -17,7 +16,6 @@ export function loadRate({ rate }: Stage, drayage: Deployment, key: string, rows
 }
 
 async function threeRows(stage: Stage, drayage: Deployment): Promise<void> {
-  const client = await connect({ address: drayage.env.TEMPORAL_ADDRESS, namespace: drayage.env.TEMPORAL_NAMESPACE });
   const time = async (load: (key: string) => Promise<unknown>, name: string): Promise<string> => {
     const times: number[] = [];
     // A new object each time, so that no run finds it in the worker's cache.
@@ -29,9 +27,8 @@ async function threeRows(stage: Stage, drayage: Deployment): Promise<void> {
     return `${times.sort((left, right) => left - right)[2]?.toFixed(2)} s through ${name}`;
   };
   const viaCli = await time((key) => drayage.run('loadIntoTable', inputFor(key)), 'the CLI');
-  const viaClient = await time((key) => client.run('loadIntoTable', inputFor(key)), 'the client');
+  const viaClient = await time((key) => drayage.client.run('loadIntoTable', inputFor(key)), 'the client');
   console.log(`  Three rows, median of 5: ${viaCli}, ${viaClient}`);
-  await client.close();
 }
 
 /** `loadIntoTable`, start to result, with every row checked before the first write. */

@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { connect } from '../src/client.js';
 import { startVirtualBucket } from '../test/support/virtual-bucket.js';
 import { atEnd, deploy, seconds, startMinio } from './support/harness.js';
 
@@ -11,12 +10,10 @@ export default async function stablePrefix(): Promise<void> {
   await s3.createBucket({ Bucket: 'staging' });
   const bucket = await startVirtualBucket(KEYS, url);
   atEnd(bucket.stop);
-  const { env, peakWorkerMb } = await deploy({ AWS_ENDPOINT_URL: bucket.url });
-  const drayage = await connect({ address: env.TEMPORAL_ADDRESS, namespace: env.TEMPORAL_NAMESPACE });
-  atEnd(() => drayage.close());
+  const { client, peakWorkerMb } = await deploy({ AWS_ENDPOINT_URL: bucket.url });
 
   const input = { prefix: 's3://virtual/in/', allowDelete: false, staging: 's3://staging/', checkEvery: '1s' };
-  const run = await drayage.start('waitForStablePrefix', input);
+  const run = await client.start('waitForStablePrefix', input);
   const first = await seconds(async () => {
     while (bucket.listingsBegun < 2) await sleep(100);
   });

@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { S3 } from '@aws-sdk/client-s3';
 import { execa, type ResultPromise } from 'execa';
+import { connect, type Drayage } from '../../src/client.js';
 import { SANDBOX_CREDENTIALS, SANDBOX_REGION } from '../../src/sandbox/credentials.js';
 import { installProgram } from '../../src/sandbox/programs.js';
 import { startLocalTemporal } from '../../src/sandbox/temporal.js';
@@ -56,6 +57,7 @@ export async function startMinio(): Promise<{ url: string; s3: S3 }> {
 
 export interface Deployment {
   env: Env;
+  client: Drayage;
   /** Runs an operation through `dray run`, and returns its result. */
   run<Result>(operation: string, input: object): Promise<Result>;
   /** The most memory that the worker has held so far. Linux only. */
@@ -74,8 +76,12 @@ export async function deploy(settings: Env): Promise<Deployment> {
     worker.stderr?.on('data', (chunk: Buffer) => chunk.includes('Worker ready') && ready(undefined));
     void worker.then(({ stderr }) => failed(new Error(`The worker ended:\n${String(stderr)}`)));
   });
+  const client = await connect({ address: temporal.address, namespace });
+  atEnd(() => client.close());
   return {
     env,
+    client,
+
     async run(operation, input) {
       const args = [DRAY, 'run', operation, '--json', '--input', JSON.stringify(input)];
       return JSON.parse((await execa(process.execPath, args, { env })).stdout);

@@ -1,8 +1,13 @@
 import { startStack } from '../../src/sandbox/stack.js';
 
+import { recordHistories } from '../upgrades/record.js';
+
 /** One Temporal and one local AWS for all test files. Each file has task queues, buckets and tables of its own. */
 export default async function setUp(project) {
   const { stop, ...stack } = await startStack();
   project.provide('stack', stack);
-  return stop;
+  return async () => {
+    if (process.env.RECORD_HISTORIES) await recordHistories(stack.temporal, process.env.RECORD_HISTORIES);
+    await stop();
+  };
 }

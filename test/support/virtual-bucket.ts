@@ -12,7 +12,7 @@ export interface VirtualBucket {
 }
 
 /**
- * An S3 endpoint on which the bucket `virtual` lists `size` keys under `in/` without storing them.
+ * An S3 endpoint on which the bucket `virtual` has `size` one-row CSVs under `in/` without storing them.
  * Other buckets are `upstream`'s. The benchmarks use it too.
  */
 export async function startVirtualBucket(size: number, upstream: string): Promise<VirtualBucket> {
@@ -26,6 +26,8 @@ export async function startVirtualBucket(size: number, upstream: string): Promis
       request.pipe(forwarded.on('error', () => response.destroy()));
       return;
     }
+    const object = /^\/virtual\/[^?]*(\d{8})\.csv/.exec(path);
+    if (object) return void response.end(`id\n${object[1]}\n`);
     const query = new URL(path, upstream).searchParams;
     const after = /(\d{8})\.csv$/.exec(query.get('start-after') ?? '')?.[1];
     const from = Number(query.get('continuation-token') ?? (after === undefined ? 0 : Number(after) + 1));
@@ -33,7 +35,7 @@ export async function startVirtualBucket(size: number, upstream: string): Promis
     if (from === 0) bucket.listingsBegun++;
     const contents = Array.from({ length: to - from }, (_, at) => from + at)
       .filter((index) => !bucket.deleted.has(index))
-      .map((index) => `<Contents><Key>${keyOf(index)}</Key><ETag>"e"</ETag><Size>1</Size></Contents>`);
+      .map((index) => `<Contents><Key>${keyOf(index)}</Key><ETag>"e"</ETag><Size>12</Size></Contents>`);
     const more = `<IsTruncated>${to < size}</IsTruncated><NextContinuationToken>${to}</NextContinuationToken>`;
     response.end(`<ListBucketResult>${more}${contents.join('')}</ListBucketResult>`);
   });

@@ -1,0 +1,40 @@
+import { writeFile } from 'node:fs/promises';
+import { gzipSync } from 'node:zlib';
+import { Client, Connection } from '@temporalio/client';
+import { historyToJSON } from '@temporalio/common/proto-utils';
+
+const LARGEST_BYTES = 400_000;
+const ABOUT_THIS_MACHINE = new Set(['stackTrace', 'identity', 'workerVersion', 'binaryChecksum']);
+
+/** Runs that took the same steps and ended alike need only one witness. */
+function pathOf(type, status, { events }) {
+  const steps = events.flatMap((event) => [
+    event.activityTaskScheduledEventAttributes?.activityType.name,
+    event.startChildWorkflowExecutionInitiatedEventAttributes?.workflowType.name,
+  ]);
+  return [type, status, ...new Set(steps.filter(Boolean))].join(' ');
+}
+
+/** Saves a history for each path that the tests took through our workflows, open runs included. */
+export async function recordHistories({ address, namespace }, version) {
+  const connection = await Connection.connect({ address });
+  const client = new Client({ connection, namespace });
+  const ours = await import('../../src/workflows/index.js');
+  const witnesses = new Map();
+  for await (const { workflowId, runId, type, status } of client.workflow.list()) {
+    const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();
+    const [input] = history.events[0].workflowExecutionStartedEventAttributes.input?.payloads ?? [];
+    const isPlain = !input || Buffer.from(input.data).toString().startsWith('{');
+    const json = JSON.parse(historyToJSON(history), (name, value) => {
+      if (value?.kind === 'TASK_QUEUE_KIND_STICKY') return { name: value.normalName };
+      return ABOUT_THIS_MACHINE.has(name) ? undefined : value;
+    });
+    const fits = type in ours && isPlain && history.events.length > 4 && JSON.stringify(json).length < LARGEST_BYTES;
+    if (fits) witnesses.set(pathOf(type, status.name, history), { type, workflowId, history: json });
+  }
+  await writeFile(
+    `test/upgrades/histories/${version}.json.gz`,
+    gzipSync(JSON.stringify([...witnesses.values()]), { level: 9 }),
+  );
+  await connection.close();
+}
