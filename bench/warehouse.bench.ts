@@ -138,6 +138,15 @@ export default async function warehouse(): Promise<void> {
   const expected = await summaryOf(duck, flat);
   console.log(`Bare DuckDB, ${Math.round((await stat(source)).size / 1e6)} MB on local disk: ${bare.toFixed(2)} s`);
 
+  const script = await seconds(async () => {
+    await writeFile(source, (await s3.getObject({ Bucket, Key: 'in.jsonl' })).Body as Readable);
+    await duck.run(flatten);
+    await s3.putObject({ Bucket, Key: 'flat', Body: createReadStream(flat) });
+  });
+  console.log(
+    `The same between a download and an upload: ${script.toFixed(2)} s, ${(script / bare).toFixed(2)}x as long`,
+  );
+
   const mapping = COLUMNS.map(([target_field, source_field]) => ({ source_field, target_field }));
   const cases = [
     ['into a table', { table: 'stations' }],
@@ -152,7 +161,8 @@ export default async function warehouse(): Promise<void> {
     );
     if (staged.replace(/0+$/, '') !== expected.replace(/0+$/, ''))
       throw new Error(`Staged ${staged}, not ${expected}.`);
+    const ratios = `${(time / bare).toFixed(2)}x DuckDB's time and ${(time / script).toFixed(2)}x the script's`;
     const peak = `the worker's peak so far ${await drayage.peakWorkerMb()} MB`;
-    console.log(`Staging ${what}, MinIO to MinIO: ${time.toFixed(2)} s, ${(time / bare).toFixed(2)}x as long; ${peak}`);
+    console.log(`Staging ${what}, MinIO to MinIO: ${time.toFixed(2)} s, ${ratios}; ${peak}`);
   }
 }

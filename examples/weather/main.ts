@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import { serialize } from 'node:v8';
 import { S3 } from '@aws-sdk/client-s3';
+import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { connect, type Drayage } from 'drayage/client';
 import { startStack } from 'drayage/testing';
 import { startWorker } from 'drayage/worker';
@@ -9,6 +10,8 @@ import { startGoogle } from '../../test/stand-ins/google/index.js';
 import { startRedshift } from '../../test/stand-ins/redshift/index.js';
 import { HAS_PUBLIC_SAMPLE, serveWeather } from './api.js';
 import { stations } from './stations.js';
+
+Runtime.install({ logger: new DefaultLogger('WARN') });
 
 const token = `CWA-${randomUUID()}`;
 const key = `weather-${new Date().toISOString()}.json`;

@@ -7,15 +7,17 @@ import type { GoogleConnection } from './google-schema.js';
 // Without this, the BigQuery client looks for real credentials even when it talks to an emulator.
 const NO_CREDENTIALS = { getRequestHeaders: async () => new Headers() } as BigQueryOptions['authClient'];
 
+type Key = NonNullable<BigQueryOptions['credentials']> & { project_id?: string };
+
 function googleConnection(connections: Connections, name: string | undefined): GoogleConnection {
   return connections.find('google', name) ?? { type: 'google' };
 }
 
-async function credentialsOf({ credentials }: GoogleConnection, { secrets }: Connections): Promise<object | undefined> {
+async function credentialsOf({ credentials }: GoogleConnection, { secrets }: Connections): Promise<Key | undefined> {
   if (!credentials) return undefined;
   const text = await secrets.resolve(credentials);
   try {
-    return JSON.parse(text) as object;
+    return JSON.parse(text) as Key;
   } catch {
     // The parser's own message would quote the key.
     throw new DrayageError('InvalidConfig', "A google connection's `credentials` must be the JSON of a key file.");
@@ -40,7 +42,7 @@ export function bigQueryClient(connections: Connections, name: string | undefine
     const sdk = await import('@google-cloud/bigquery');
     if (!google.bigQueryEmulator && !process.env.BIGQUERY_EMULATOR_HOST) {
       const credentials = await credentialsOf(google, connections);
-      const client = new sdk.BigQuery({ projectId: google.project, credentials });
+      const client = new sdk.BigQuery({ projectId: google.project ?? credentials?.project_id, credentials });
       client.projectId = await client.getProjectId();
       return client;
     }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { checkWith } from './check-with.js';
-import { parseOptions } from './redshift-script.js';
+import { parseOptions } from './redshift-options.js';
 import { quoteName } from './redshift-text.js';
 
 /** Which warehouse, and as whom. A connection has the same fields. */

@@ -1,6 +1,6 @@
 // Turns the SQL that users write into what the Data API takes.
 import { DrayageError } from './errors.js';
-import { keywordsOf, quoteLiteral, splitStatements, type Token, tokenize } from './redshift-text.js';
+import { keywordsOf, quoteLiteral, splitStatements, type Token } from './redshift-text.js';
 
 export const MAX_BATCH_STATEMENTS = 40;
 const MAX_STATEMENT_BYTES = 100_000;
@@ -91,38 +91,4 @@ export function prepareQuery(query: string, parameters: SqlParameters = {}): str
   let depth = 0;
   const outermost = tokens.filter((token) => (depth += Number(token.text === '(') - Number(token.text === ')')) === 0);
   return keywordsOf(outermost).includes('LIMIT') ? `SELECT * FROM (${text}) AS limited` : text;
-}
-
-const SECRET_OPTIONS = /^(CREDENTIALS|ACCESS_KEY_ID|SECRET_ACCESS_KEY|SESSION_TOKEN|MASTER_SYMMETRIC_KEY)$/;
-const OWN_OPTIONS = /^(IAM_ROLE|MANIFEST|CLEANPATH|ALLOWOVERWRITE)$/;
-
-export interface StatementOptions {
-  sql: string;
-  keywords: string[];
-  /** The JSONPaths file that they name. */
-  jsonPaths?: string | undefined;
-}
-
-/** The options of a COPY or an UNLOAD. They are words, numbers and strings, so they cannot end the statement. */
-export function parseOptions(options: string | string[] = []): StatementOptions {
-  const tokens = [options]
-    .flat()
-    .flatMap((option) => tokenize(option))
-    .filter(({ kind }) => kind !== 'blank');
-  const stray = tokens.find(({ kind, text }) => kind === 'parameter' || (kind === 'symbol' && !'(),'.includes(text)));
-  if (stray) refuse(`"${stray.text}" has no place among the options`);
-  const keywords = keywordsOf(tokens);
-  for (const keyword of keywords) {
-    if (SECRET_OPTIONS.test(keyword)) refuse(`${keyword} would put a secret into SQL text. Use \`iamRole\``);
-    if (OWN_OPTIONS.test(keyword)) refuse(`${keyword} cannot be given: Drayage sees to the role and the files`);
-  }
-  const url = tokens
-    .find(({ text }) => text.startsWith("'s3://"))
-    ?.text.slice(1, -1)
-    .replace(/['\\](.)/g, '$1');
-  return {
-    sql: tokens.map(({ text }) => text).join(' '),
-    keywords,
-    jsonPaths: keywords.includes('JSON') ? url : undefined,
-  };
 }

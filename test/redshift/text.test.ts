@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkInput } from '../../src/operations/catalogue.js';
-import { parseOptions, prepareScript } from '../../src/operations/redshift-script.js';
+import { parseOptions } from '../../src/operations/redshift-options.js';
+import { prepareScript } from '../../src/operations/redshift-script.js';
 import { quoteLiteral, quoteName, tokenize } from '../../src/operations/redshift-text.js';
 import { stringValue } from '../stand-ins/redshift/dialect.js';
 

@@ -5,8 +5,7 @@ import type { Step } from '../../operations/transforms.js';
 import type { ValueType } from '../../operations/warehouse-columns.js';
 import type { Branch } from '../rows/branches.js';
 import type { FieldQuery } from '../sql/field-query.js';
-import { decimalPlaces, wholeDigits } from '../sql/numbers.js';
-import { literal } from '../sql/text.js';
+import { literal, matches } from '../sql/text.js';
 import { asJson, asText, shown, type Typed } from '../sql/typed.js';
 
 type Column = Branch['columns'][number];
@@ -98,8 +97,11 @@ export class Cell {
     if (type.kind === 'decimal') {
       const { precision, scale } = type;
       const number = column.type === 'NUMBER' ? column : this.cast({ kind: 'number' });
-      const overflows = `${wholeDigits(number.sql)} > ${precision - scale} OR ${decimalPlaces(number.sql)} > ${scale}`;
-      this.refuse(overflows, `does not fit decimal(${precision},${scale}) without rounding`);
+      const whole = precision > scale ? `\\d{1,${precision - scale}}` : '0';
+      this.refuse(
+        `NOT ${matches(number.sql, `-?${whole}(\\.\\d{0,${scale}}0*)?`)}`,
+        `does not fit decimal(${precision},${scale}) without rounding`,
+      );
       return number;
     }
     if (type.kind !== 'integer') return /^(FLOAT|DOUBLE)$/.test(column.type) ? column : this.cast({ kind: 'double' });

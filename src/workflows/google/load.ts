@@ -1,8 +1,6 @@
-import type { JobConfiguration } from '../../activities/google/jobs.js';
 import type { LoadFiles } from '../../activities/google/load-files.js';
 import { quoteBigQueryName } from '../../operations/bigquery-names.js';
 import type { BigQueryField } from '../../operations/bigquery-schema.js';
-import { toMs } from '../../operations/duration.js';
 import { call } from '../runtime/call.js';
 import { defineWorkflow } from '../runtime/define.js';
 import { withRemark } from '../runtime/failure.js';
@@ -10,10 +8,10 @@ import type { Run } from '../runtime/run.js';
 import { emptySource, noColumns, type StagedRows } from '../warehouse/source.js';
 import { checkLoad, type Load, replaces, requireColumns } from './check-load.js';
 import { runBigQueryJob } from './job.js';
+import { configurationOf } from './load-configuration.js';
 import { inferField, targetColumnOf } from './schema.js';
 
 const MAX_JSON_ROW_BYTES = 100 * 2 ** 20;
-const PARTITION_TYPES: Record<number, string> = { 4: 'YEAR', 6: 'MONTH', 8: 'DAY', 10: 'HOUR' };
 
 interface Prepared {
   files: LoadFiles;
@@ -41,40 +39,6 @@ async function stage({ input, source, fields: known }: Load): Promise<Prepared> 
   });
   if (staged.rows === 0 && replaces(input) && !input.allowEmpty) throw emptySource(input.table);
   return { fields, staged, files: { parts: staged.parts, staging: await source.staging() } };
-}
-
-function configurationOf(load: Load, { fields, staged }: Prepared): JobConfiguration {
-  const { input, project, dataset, table, partition, existing } = load;
-  const { timePartitioning: byTime, rangePartitioning: byRange, clusterBy, kmsKeyName, writeDisposition } = input;
-  const impliedType = partition && !existing && !byRange ? PARTITION_TYPES[partition.length] : undefined;
-  const mayAddFields = input.addColumns && (writeDisposition !== 'WRITE_TRUNCATE' || partition);
-  return {
-    labels: input.labels,
-    load: {
-      ...(staged ? { sourceFormat: 'NEWLINE_DELIMITED_JSON' } : input.loadOptions),
-      destinationTable: {
-        projectId: project,
-        datasetId: dataset,
-        tableId: partition ? `${table}$${partition}` : table,
-      },
-      ...(fields.length > 0 ? { schema: { fields: fields as [] } } : { autodetect: input.autodetect }),
-      writeDisposition,
-      createDisposition: input.createDisposition,
-      ignoreUnknownValues: input.ignoreUnknownValues,
-      schemaUpdateOptions: mayAddFields ? ['ALLOW_FIELD_ADDITION'] : undefined,
-      timePartitioning: byTime
-        ? { field: byTime.field, type: byTime.type, expirationMs: byTime.expireAfter && `${toMs(byTime.expireAfter)}` }
-        : impliedType
-          ? { type: impliedType }
-          : undefined,
-      rangePartitioning: byRange && {
-        field: byRange.field,
-        range: { start: `${byRange.start}`, end: `${byRange.end}`, interval: `${byRange.interval}` },
-      },
-      clustering: clusterBy && { fields: clusterBy },
-      destinationEncryptionConfiguration: kmsKeyName ? { kmsKeyName } : undefined,
-    },
-  };
 }
 
 async function highest(
@@ -109,7 +73,7 @@ export const loadBigQuery = defineWorkflow('loadBigQuery', {
   async run(input, run) {
     const load = await checkLoad(input, run);
     const prepared = load.direct ? asTheyAre(load) : await stage(load);
-    const configuration = configurationOf(load, prepared);
+    const configuration = configurationOf(load, prepared.fields);
     const request = { configuration, files: prepared.files, csvHasHeader: input.autodetect };
     const { handle, rows, badRows, errors } = await runBigQueryJob(run, {
       ...input,

@@ -1,5 +1,5 @@
 // The two ways in which files become a COPY: staged by a worker, or read by Redshift as they are.
-import { parseOptions } from '../../operations/redshift-script.js';
+import { parseOptions } from '../../operations/redshift-options.js';
 import { describeTableName, quoteLiteral } from '../../operations/redshift-text.js';
 import { call } from '../runtime/call.js';
 import { failure } from '../runtime/failure.js';

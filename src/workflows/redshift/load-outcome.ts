@@ -1,6 +1,6 @@
 // What a load's batch did, or why it did nothing.
 import type { StatementStatus } from '../../activities/redshift/statements.js';
-import type { BadRow } from '../../operations/bad-rows.js';
+import { type BadRow, describeBadRow } from '../../operations/bad-rows.js';
 import { quoteLiteral } from '../../operations/redshift-text.js';
 import { endsRun, failure, rootFailure } from '../runtime/failure.js';
 import { emptySource } from '../warehouse/source.js';
@@ -11,11 +11,9 @@ const SHOWN_ERRORS = 5;
 // The Data API's clock and the warehouse's can differ a little.
 const CLOCK_SKEW_MS = 1000;
 
-export type LoadCounts = Record<NonNullable<Step['counts']>, number>;
+const STAGED_PLACES = '\nThe files and lines are those of the staged rows, not of the source.';
 
-export function describeBadRow({ file, line, column, reason }: BadRow): string {
-  return `${file}, line ${line}${column === undefined ? '' : `, column "${column}"`}: ${reason}`;
-}
+export type LoadCounts = Record<NonNullable<Step['counts']>, number>;
 
 /** The view's raw lines are not read, so that whole rows stay out of the run's history. */
 export async function loadErrors(
@@ -55,7 +53,8 @@ export async function loadFailure(
     const { first } = await loadErrors(session, status);
     if (first.length === 0) return general();
     const message = [`Redshift refused rows of the source, so ${unchanged}`, ...first.map(describeBadRow)].join('\n');
-    return failure('BadRows', message, { badRows: first, statementId: status.id });
+    const remark = first[0]?.file.includes(`/${session.run.id}/parts/`) ? STAGED_PLACES : '';
+    return failure('BadRows', message + remark, { badRows: first, statementId: status.id });
   } catch (error) {
     if (!endsRun(error)) throw error;
     return general(`The details could not be read: ${rootFailure(error).message}`);

@@ -41,9 +41,9 @@ function guard(refuses: Step['refuses'], count: string, from: string): Step {
   return { sql: `SELECT 1 / ${count} FROM ${from}`, refuses };
 }
 
-function copySteps(table: string, columns: string[], from: string): Step[] {
+function copySteps(table: string, columns: string[] | undefined, from: string): Step[] {
   return [
-    { sql: `COPY ${table} (${quoteNames(columns)}) ${from}` },
+    { sql: `COPY ${table}${columns ? ` (${quoteNames(columns)})` : ''} ${from}` },
     { sql: 'SELECT pg_last_copy_count()', counts: 'copied' },
   ];
 }
@@ -71,12 +71,13 @@ function upsertSteps(table: string, all: TableColumn[], keys: string[], { from, 
   const assignments = (values.length > 0 ? values : keys).map(
     (name) => `${quoteName(name)} = ${INCOMING}.${quoteName(name)}`,
   );
+  const order = staged ? `, 0::BIGINT AS ${ORDER_COLUMN}` : '';
   const byKey = `PARTITION BY ${quoteNames(keys)}`;
   return [
     {
-      sql: `CREATE TEMP TABLE ${INCOMING} AS SELECT ${quoteNames(columns)}, 0::BIGINT AS ${ORDER_COLUMN} FROM ${table} LIMIT 0`,
+      sql: `CREATE TEMP TABLE ${INCOMING} AS SELECT ${quoteNames(columns)}${order} FROM ${table} LIMIT 0`,
     },
-    ...copySteps(INCOMING, staged ? [...columns, ORDER_COLUMN] : columns, from),
+    ...copySteps(INCOMING, undefined, from),
     ...oneIncomingPerKey(keys, staged),
     // Redshift does not enforce keys, so the table may hold an incoming key twice. One of those rows stays.
     {
@@ -103,7 +104,9 @@ function upsertSteps(table: string, all: TableColumn[], keys: string[], { from, 
 export function rowSteps(input: LoadInput, columns: TableColumn[], keys: string[], copy: Copy | undefined): Step[] {
   const table = quoteTable(input);
   if (input.mode === 'upsert') return copy ? upsertSteps(table, columns, keys, copy) : [];
-  const copying = copy ? copySteps(table, copy.columns, copy.from) : [];
+  // Not every format takes a list of columns, so none is sent that nobody asked for.
+  const listed = copy?.staged || input.columnList;
+  const copying = copy ? copySteps(table, listed ? copy.columns : undefined, copy.from) : [];
   if (input.mode === 'append') return copying;
   // TRUNCATE would commit, and a failed COPY would then leave the table empty.
   const emptying: Step = { sql: `DELETE FROM ${table}`, counts: 'deleted' };

@@ -1,10 +1,12 @@
-import { MAX_BATCH_STATEMENTS, parseOptions } from '../../operations/redshift-script.js';
+import { describeBadRow } from '../../operations/bad-rows.js';
+import { parseOptions } from '../../operations/redshift-options.js';
+import { MAX_BATCH_STATEMENTS } from '../../operations/redshift-script.js';
 import { describeTableName } from '../../operations/redshift-text.js';
 import { defineWorkflow } from '../runtime/define.js';
 import { failure, withRemark } from '../runtime/failure.js';
 import { emptySource, WarehouseSource } from '../warehouse/source.js';
 import { checkDirect, checkStaged, type Load, type Preparation, type Prepared } from './load-files.js';
-import { countsOf, describeBadRow, loadErrors, loadFailure } from './load-outcome.js';
+import { countsOf, loadErrors, loadFailure } from './load-outcome.js';
 import { addColumnStep, createTableStep, lockStep, rowSteps, type Step } from './load-sql.js';
 import { RedshiftSession, statementFailure } from './session.js';
 import { type LoadInput, readColumns } from './table.js';

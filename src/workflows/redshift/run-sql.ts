@@ -2,12 +2,14 @@ import type { StatementStatus } from '../../activities/redshift/statements.js';
 import { prepareScript, type Script } from '../../operations/redshift-script.js';
 import { defineWorkflow } from '../runtime/define.js';
 import { withRemark } from '../runtime/failure.js';
+import type { Run } from '../runtime/run.js';
 import { RedshiftSession, statementFailure } from './session.js';
 
-function scriptFailure({ statements, commits }: Script, status: StatementStatus): Error {
+function scriptFailure(run: Run, { statements, commits }: Script, status: StatementStatus): Error {
   const { failedAt } = status;
   if (statements.length === 1) return statementFailure('the statement', status);
   const committed = commits.findLast((number) => number <= (failedAt ?? Infinity));
+  if (committed) run.mayHaveApplied = true;
   return statementFailure(
     failedAt === undefined ? 'the batch' : `statement ${failedAt + 1} of ${statements.length}`,
     status,
@@ -26,7 +28,7 @@ export const runRedshiftSql = defineWorkflow('runRedshiftSql', {
     const script = prepareScript(input);
     const { commits, ...batch } = script;
     const status = await session.execute('the SQL', batch, { atomic: commits.length === 0 });
-    if (!status.succeeded) throw scriptFailure(script, status);
+    if (!status.succeeded) throw scriptFailure(run, script, status);
 
     const results = await session.read(status.parts, input.maxRows).catch((error: unknown) => {
       throw withRemark(error, 'The SQL itself ran and was committed.');
