@@ -25,7 +25,10 @@ async function staged(files, options, columns) {
 
 /** The type that the field `v` gets, and its staged values. */
 async function inferred(files, options = {}) {
-  const columns = (await profileFields(files, options, [])).map((found) => ({ name: found.name, type: inferType(found) }));
+  const columns = (await profileFields(files, options, [])).map((found) => ({
+    name: found.name,
+    type: inferType(found),
+  }));
   const { type } = columns.find(({ name }) => name === 'v');
   return [redshiftTypeName(type), await staged(files, options, columns)];
 }

@@ -66,7 +66,8 @@ function measures({ query }: Branch, columns: Column[], options: ReaderOptions):
   const selected = columns.map((column, index) => {
     const text = query.add({ type: 'VARCHAR', sql: asText(column) }, [column]);
     const number = query.add({ type: 'VARCHAR', sql: numberIn(column, text.sql, query.source.style) }, [column, text]);
-    const varying = column.type === 'JSON' ? kindOfJson(column.sql, number.sql) : kindOfText(text.sql, number.sql, options);
+    const varying =
+      column.type === 'JSON' ? kindOfJson(column.sql, number.sql) : kindOfText(text.sql, number.sql, options);
     const fixed = fixedKind(column);
     return `${fixed ? literal(fixed) : varying} AS k${index}, strlen(${text.sql}) AS b${index}, ${number.sql} AS n${index}`;
   });
@@ -101,5 +102,7 @@ export async function profileFields(
   known: string[],
   signal?: AbortSignal,
 ): Promise<Profile[]> {
-  return mergeProfiles((await readRows(files, options, signal, (stretch) => profileStretch(stretch, options, known))).flat());
+  return mergeProfiles(
+    (await readRows(files, options, signal, (stretch) => profileStretch(stretch, options, known))).flat(),
+  );
 }
