@@ -4,7 +4,7 @@ import { GoogleError } from '../stand-ins/google/api.js';
 import { writeParquet } from '../stand-ins/parquet.js';
 import { makeBucket } from '../support/aws.js';
 import { gate, LOST } from '../support/proxy.js';
-import { eventually, failureOf } from '../support/stack.js';
+import { eventually, failureOf, unique } from '../support/stack.js';
 import { deployGoogle, REAL } from './account.js';
 
 const {
@@ -134,6 +134,20 @@ describe.concurrent('loads', () => {
     const input = { schema: [{ name: 'id', type: 'INTEGER' }], loadOptions: { maxBadRecords: 1 } };
     const result = await load(tableName(), '{"id": 1}\n{"id": "x"}\n', input, 'in.jsonl');
     expect(result).toMatchObject({ rowsLoaded: 1, rejected: 1, warnings: [expect.stringContaining('Value: x')] });
+  });
+
+  test.skipIf(REAL)('types are settled over all shards', async () => {
+    const table = tableName();
+    const files = Array.from({ length: 1000 }, (_, n) => [`a${n}.csv`, 'code\n1\n']);
+    const name = google.buckets.create(unique('bucket'), {
+      ...Object.fromEntries(files),
+      'z.csv': 'late,code\n1.5,007\n',
+    });
+    expect((await run({ source: `gs://${name}/`, table })).rowsLoaded).toBe(1001);
+    expect((await rowsOf(table)).slice(0, 2)).toEqual([
+      { code: '007', late: 1.5 },
+      { code: '1', late: null },
+    ]);
   });
 
   test('a source in S3 is staged in Cloud Storage', async () => {

@@ -143,6 +143,10 @@ describe.concurrent('a table is made from the source', () => {
 
   test('or not at all', async () => {
     const table = tableName();
+    const source = await bucket({ 'in.csv': 'id\n1\n' });
+    expect((await drayage.dryRun('loadRedshift', { source, table, createTable: true })).steps).toContain(
+      `Create ${table}`,
+    );
     expect((await failureOf(load(table, 'id\n1\n'))).type).toBe('TableNotFound');
     expect((await failureOf(load(table, 'id\n1\n', { createTable: true, mode: 'upsert' }))).type).toBe('MissingKey');
     expect((await failureOf(load(table, 'id\nx\n', { createTable: { types: { id: 'int' } } }))).type).toBe('BadRows');

@@ -3,4 +3,3 @@ export { cancelRedshiftBatch, describeRedshiftBatch, stopRedshiftBatches, submit
 export { findRedshiftStorage } from './warehouse.js';
 export { readJsonPaths, writeCopyManifest, writeJsonPaths } from './copy-files.js';
 export { checkUnloadFolder, publishUnload } from './unloaded-files.js';
-export * from '../warehouse/index.js';

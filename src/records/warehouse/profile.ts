@@ -13,6 +13,7 @@ import { columnOf } from './match.js';
 type Column = Branch['columns'][number];
 
 const ISO_DATE = '\\d{4}-\\d\\d-\\d\\d';
+const NO_SIZES = { bytes: 0, wholeDigits: 0, decimalPlaces: 0 };
 const KINDS: [type: RegExp, kind: string][] = [
   [/^(U?(TINY|SMALL)INT|INTEGER)$/, 'integer'],
   [/^(FLOAT|DOUBLE)$/, 'float'],
@@ -50,49 +51,46 @@ function kindOfJson(json: string, number: string): string {
     WHEN ${json}[1] IN ('[', '{') THEN 'json' WHEN ${json} <> 'null' THEN 'text' END`;
 }
 
-function numberIn(column: Column, text: string, style: NumberStyle): string {
-  if (column.origin === 'text') {
-    // `007`, `+1` and `0E8` stay codes. Thousands may be grouped only where the options say what the point is.
-    const whole = style.decimalSeparator ? '[1-9][\\d.,\\pZ]*' : '[1-9]\\d*';
-    const plain = `-?(0|${whole})([.,]\\d+([eE][+-]?\\d+)?)?`;
-    return `CASE WHEN ${matches(text, plain)} THEN ${numberOf(text, style)} END`;
-  }
-  if (column.type === 'JSON') return `CASE WHEN ascii(${column.sql}) BETWEEN 45 AND 57 THEN ${numberOf(text, {})} END`;
-  return isNumeric(column.type) ? text : 'NULL::VARCHAR';
+function numberInText(text: string, style: NumberStyle): string {
+  // `007`, `+1` and `0E8` stay codes. Thousands may be grouped only where the options say what the point is.
+  const whole = style.decimalSeparator ? '[1-9][\\d.,\\pZ]*' : '[1-9]\\d*';
+  return `CASE WHEN ${matches(text, `-?(0|${whole})([.,]\\d+([eE][+-]?\\d+)?)?`)} THEN ${numberOf(text, style)} END`;
 }
 
-/** A select list of each value's kind, its bytes and, if it is one, the number written out. */
-function measures({ query }: Branch, columns: Column[], options: ReaderOptions): string {
-  const selected = columns.map((column, index) => {
-    const text = query.add({ type: 'VARCHAR', sql: asText(column) }, [column]);
-    const number = query.add({ type: 'VARCHAR', sql: numberIn(column, text.sql, query.source.style) }, [column, text]);
-    const varying =
-      column.type === 'JSON' ? kindOfJson(column.sql, number.sql) : kindOfText(text.sql, number.sql, options);
-    const fixed = fixedKind(column);
-    return `${fixed ? literal(fixed) : varying} AS k${index}, strlen(${text.sql}) AS b${index}, ${number.sql} AS n${index}`;
-  });
-  return selected.join(', ');
+/** A row for each cell, so that the tests below are compiled once, and not for each of a wide table's columns. */
+function cellsOf(columns: Column[]): string {
+  const formOf = ({ type, origin }: Column): string =>
+    type === 'JSON' ? 'json' : origin === 'text' ? 'text' : isNumeric(type) ? 'number' : 'other';
+  const values = columns.map((column) => (column.type === 'JSON' ? column.sql : asText(column)));
+  return `unnest(range(${columns.length})) AS place, unnest([${values.join(', ')}]) AS v,
+    unnest([${columns.map((column) => literal(formOf(column))).join(', ')}]) AS form,
+    unnest([${columns.map((column) => fixedKind(column) === undefined).join(', ')}]) AS varies`;
 }
 
 async function profileStretch(stretch: Stretch, options: ReaderOptions, known: string[]): Promise<Profile[]> {
-  const isNew = ({ name }: Column): boolean => columnOf(name, known) < 0;
-  const columns = stretch.branches[0]?.columns.filter(isNew) ?? [];
-  if (columns.length === 0) return [];
-  const relation = stretch.goodRows((branch) => measures(branch, branch.columns.filter(isNew), options));
+  const newOf = (branch: Branch): Column[] => branch.columns.filter(({ name }) => columnOf(name, known) < 0);
+  const layouts = stretch.branches.map(newOf);
+  if (!layouts[0]?.length) return [];
+  const semicolons = stretch.branches.some(({ query }) => query.source.style.semicolons);
+  const numbered = `SELECT *, CASE WHEN form = 'number' THEN v
+      WHEN form = 'text' THEN ${numberInText('v', { decimalSeparator: options.decimalSeparator, semicolons })}
+      WHEN form = 'json' AND ascii(v) BETWEEN 45 AND 57 THEN ${numberOf('v', {})} END AS n
+    FROM ${stretch.goodRows((branch) => cellsOf(newOf(branch)))}`;
+  const kind = `CASE WHEN NOT varies THEN NULL WHEN form = 'json' THEN ${kindOfJson('v', 'n')} ELSE ${kindOfText('v', 'n', options)} END`;
   // A column of 12.0 and 13.0 is one of decimals, whatever this source happens to hold.
-  const summaries = columns.map(
-    (_, at) => `{kinds: coalesce(list(DISTINCT k${at}), []), bytes: coalesce(max(b${at}), 0)::INTEGER,
-      wholeDigits: coalesce(max(${wholeDigits(`n${at}`)}), 0)::INTEGER,
-      decimalPlaces: coalesce(max(greatest(${decimalPlaces(`n${at}`)}, contains(n${at}, '.')::INTEGER)), 0)::INTEGER}`,
+  const places = `greatest(${decimalPlaces('n')}, contains(n, '.')::INTEGER)`;
+  const found = await stretch.database.all<Omit<Profile, 'name' | 'kinds'> & { place: number; kind: string | null }>(
+    `SELECT place::INTEGER AS place, ${kind} AS kind, coalesce(max(strlen(v)), 0)::INTEGER AS bytes,
+      coalesce(max(${wholeDigits('n')}), 0)::INTEGER AS wholeDigits, coalesce(max(${places}), 0)::INTEGER AS decimalPlaces
+    FROM (${numbered}) GROUP BY 1, 2`,
   );
-  const [row] = await stretch.database.all<{ found: Omit<Profile, 'name'>[] }>(
-    `SELECT [${summaries.join(', ')}] AS found FROM ${relation}`,
-  );
-  return columns.flatMap((column, index) => {
-    const found = row?.found[index];
-    const kinds = [fixedKind(column), ...(found?.kinds ?? [])].filter((kind) => typeof kind === 'string');
-    return found ? [{ ...found, name: column.name, kinds }] : [];
-  });
+  const profileOf = (name: string, kind: string | null | undefined, sizes = NO_SIZES): Profile => {
+    return { ...sizes, name, kinds: kind ? [kind] : [] };
+  };
+  return [
+    ...layouts.flat().map((column) => profileOf(column.name, fixedKind(column))),
+    ...found.map(({ place, kind: seen, ...sizes }) => profileOf(layouts[0]?.[place]?.name ?? '', seen, sizes)),
+  ];
 }
 
 /** Looks at every value of the fields that have no column among `known`. Bad rows do not count. */

@@ -4,7 +4,7 @@ import type { RedshiftTarget } from '../../operations/redshift-fields.js';
 import type { Batch } from '../../operations/redshift-script.js';
 import { quoteLiteral } from '../../operations/redshift-text.js';
 import { call } from '../runtime/call.js';
-import { failure, rootFailure } from '../runtime/failure.js';
+import { failure } from '../runtime/failure.js';
 import { runRemoteJob } from '../runtime/remote-job.js';
 import type { Run } from '../runtime/run.js';
 
@@ -52,10 +52,6 @@ export class RedshiftSession {
       cancel: (handle) => call('cancelRedshiftBatch', handle, `Cancel ${what}`),
       resubmit: ({ error = '' }) => atomic && LOST_CONFLICT.test(error),
       ...this.pace,
-    }).catch((error: unknown) => {
-      // Unlike other refusals to start, this one does not mean that nothing ran.
-      if (rootFailure(error).type === 'OutcomeUnknown') this.run.mayHaveApplied ||= !repeatable;
-      throw error;
     });
   }
 
