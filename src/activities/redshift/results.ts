@@ -3,10 +3,8 @@ import { explaining } from '../../connections/aws-errors.js';
 import type { ResultSet } from '../../operations/redshift.js';
 import type { RedshiftTarget } from '../../operations/redshift-fields.js';
 import type { ActivityContext } from '../runtime/context.js';
+import { distinctNames, MAX_ROW_BYTES } from '../runtime/result-rows.js';
 import { redshiftClient } from './client.js';
-
-// Half of what Temporal lets a result hold.
-const MAX_BYTES = 2 ** 20;
 
 interface Allowance {
   rows: number;
@@ -20,15 +18,8 @@ function valueOf(field: Field | undefined): string | number | boolean | null {
   return field?.stringValue ?? field?.longValue ?? field?.doubleValue ?? field?.booleanValue ?? null;
 }
 
-/** A query can give two columns one name, and a row must keep both. */
-function distinctNames(columns: ColumnMetadata[]): string[] {
-  const names = new Set<string>();
-  for (const { label, name = 'column' } of columns) {
-    let distinct = label || name;
-    for (let number = 2; names.has(distinct); number++) distinct = `${label || name}_${number}`;
-    names.add(distinct);
-  }
-  return [...names];
+function namesOf(columns: ColumnMetadata[]): string[] {
+  return distinctNames(columns.map(({ label, name = 'column' }) => label || name));
 }
 
 async function readResult(client: RedshiftData, id: string, left: Allowance, signal: AbortSignal): Promise<ResultSet> {
@@ -40,7 +31,7 @@ async function readResult(client: RedshiftData, id: string, left: Allowance, sig
         ResourceNotFoundException: ['ResultExpired', 'the Data API keeps them for 24 hours.'],
       }),
     );
-    result ??= { columns: distinctNames(page.ColumnMetadata ?? []), rows: [], totalRows: page.TotalNumRows ?? 0 };
+    result ??= { columns: namesOf(page.ColumnMetadata ?? []), rows: [], totalRows: page.TotalNumRows ?? 0 };
     for (const record of page.Records ?? []) {
       const row = Object.fromEntries(result.columns.map((name, index) => [name, valueOf(record[index])]));
       left.bytes -= Buffer.byteLength(JSON.stringify(row)) + 1;
@@ -58,7 +49,7 @@ export async function readRedshiftResults(
   context: ActivityContext,
 ): Promise<ResultSet[]> {
   const client = await redshiftClient(target, context);
-  const left = { rows: maxRows, bytes: MAX_BYTES };
+  const left = { rows: maxRows, bytes: MAX_ROW_BYTES };
   const results: ResultSet[] = [];
   for (const id of ids.toReversed()) results.unshift(await readResult(client, id, left, context.signal));
   return results;
