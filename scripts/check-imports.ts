@@ -14,6 +14,7 @@ const MAY_IMPORT: Record<string, string[]> = {
   connections: ['operations', 'pipelines'],
   storage: ['operations', 'connections'],
   client: ['operations', 'pipelines', 'connections'],
+  lambda: ['operations', 'pipelines', 'client'],
   activities: ['operations', 'pipelines', 'connections', 'records', 'storage', 'client'],
   worker: ['operations', 'connections', 'activities', 'client'],
   sandbox: ['operations', 'connections', 'client', 'worker'],
@@ -30,6 +31,7 @@ const BARRED_IN_LAYER: Record<string, RegExp> = {
 /** Packages that an entry point must not reach by any chain of imports. */
 const BARRED_FROM_ENTRY: Record<string, RegExp> = {
   'client.js': /^(@temporalio\/worker|@aws-sdk|@google-cloud|@duckdb)/,
+  'lambda.js': /^(@temporalio\/worker|@aws-sdk|@google-cloud|@duckdb)/,
   'workflows/index.js': /^(node:|zod|yaml|@temporalio\/(client|worker|activity)|@aws-sdk|@google-cloud|@duckdb)/,
 };
 

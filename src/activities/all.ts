@@ -13,6 +13,7 @@ import * as s3 from './s3/index.js';
 import { snapshotPrefix } from './sensors/snapshot-prefix.js';
 
 import * as warehouse from './warehouse/index.js';
+import * as triggers from './triggers/index.js';
 
 /** Each is `(input, context)`, and is registered as `drayage.<name>`. */
 export const activities = {
@@ -31,6 +32,7 @@ export const activities = {
   ...google,
   ...jobs,
   ...pipelines,
+  ...triggers,
 };
 
 export type Activities = typeof activities;

@@ -6,6 +6,7 @@ import { reportError } from './output.js';
 import { addPipelineCommands } from './pipeline/index.js';
 import { addRunCommand } from './run.js';
 import { addServeCommands } from './serve.js';
+import { addTriggerCommands } from './trigger.js';
 
 // The SDK's notice about Node versions would otherwise open every worker's log.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
@@ -22,6 +23,7 @@ addRunCommand(program);
 addServeCommands(program);
 addInspectCommands(program);
 addPipelineCommands(program);
+addTriggerCommands(program);
 
 try {
   await program.parseAsync();

@@ -10,6 +10,7 @@ import { pipelinesOperations } from './pipelines.js';
 import { redshiftOperations } from './redshift.js';
 import { s3Operations } from './s3.js';
 import { waitForStablePrefix } from './stable-prefix.js';
+import { triggerOperations } from './trigger.js';
 import { didYouMean, validate } from './validate.js';
 
 export const catalogue = {
@@ -22,6 +23,7 @@ export const catalogue = {
   ...googleOperations,
   ...jobsOperations,
   ...pipelinesOperations,
+  ...triggerOperations,
 };
 
 type Catalogue = typeof catalogue;

@@ -8,6 +8,7 @@ export * from './mapping/index.js';
 export * from './pipelines/index.js';
 export * from './redshift/index.js';
 export * from './s3/index.js';
+export * from './triggers/index.js';
 export { drayageDryRun } from './runtime/define.js';
 export { drayageJanitor } from './runtime/janitor.js';
 export { drayageLoop } from './runtime/loop.js';
