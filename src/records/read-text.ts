@@ -10,11 +10,14 @@ import type { WantedColumn } from './fields.js';
 import { RowProblem } from './problems.js';
 
 /** A row that is parsed when asked, so that whoever asks hears of its `RowProblem`. */
-export interface TypedRecord {
-  format: 'dynamodb-json' | 'ion';
+export interface LazyRow {
   line: number;
-  text: string;
-  row(): Row;
+  text: () => string;
+  row: () => Row;
+}
+
+export interface TypedRecord extends LazyRow {
+  format: 'dynamodb-json' | 'ion';
   /** Why ImportTable might read it otherwise. Known once `row` has been called. */
   irregularity?: string;
 }
@@ -72,7 +75,7 @@ async function readJson(text: Text, format: FileFormat, options: ReaderOptions, 
     sink.typed({
       format: 'dynamodb-json',
       line,
-      text: json,
+      text: () => json,
       row: () => rowOfDynamoDbJson(parseJson(json, { tags: false })),
       irregularity: importable ? undefined : 'its items are not one {"Item":...} to a line',
     });

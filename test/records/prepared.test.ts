@@ -139,3 +139,25 @@ test('input past a limit is refused', async () => {
   await expect(load({ ...numbered(1), size: 2 ** 52, open })).rejects.toThrow(/DRAYAGE_SCRATCH_DIR/);
   expect(open).not.toHaveBeenCalled();
 });
+
+test('large items, and one key repeated past what fits in memory, are sorted on disk', async () => {
+  const padding = 'x'.repeat(100_000);
+  const file = fileOf(
+    'a.csv',
+    `id,n,v\n${sequence(600, (index) => `${index % 2 ? index : 'same'},${index},${padding}\n`)}bad\n`,
+  );
+  const { items, counts, bad } = await load(file);
+  expect(counts).toMatchObject({ items: 301, duplicates: 299, rejected: 1 });
+  expect(items.filter(({ id, n, v }) => v.S === padding && n.S === id.S.replace('same', '598'))).toHaveLength(301);
+  expect(bad).toMatchObject([{ line: 602 }]);
+});
+
+test('hundreds of typed columns load', async () => {
+  const names = Array.from({ length: 200 }, (_, index) => `c${index}`);
+  const cells = names.map((_, index) => (index % 2 ? `+${index}` : '4 Mar 2024'));
+  const columns = Object.fromEntries(names.map((name, index) => [name, index % 2 ? 'number' : 'date']));
+  const file = fileOf('a.csv', `id,${names.join()}\na,${cells.join()}\nb,${cells.with(7, 'x').join()}\n`);
+  const { items, bad } = await load(file, { columns });
+  expect(items).toMatchObject([{ c0: { S: '2024-03-04' }, c7: { N: '7' }, c199: { N: '199' } }]);
+  expect(bad).toMatchObject([{ column: 'c7', reason: '"x" is not a number' }]);
+});

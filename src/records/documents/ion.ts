@@ -65,7 +65,7 @@ function recordOf(text: string, line: number): TypedRecord {
   const record: TypedRecord = {
     format: 'ion',
     line,
-    text,
+    text: () => text,
     row() {
       try {
         const reader = makeReader(text);

@@ -1,6 +1,7 @@
 import * as duck from '@duckdb/node-api';
 import type { Database } from '../database.js';
 import { excerpt, inColumn, RowProblem } from '../problems.js';
+import type { LazyRow } from '../read-text.js';
 import { parseJson, textOfValue } from './json.js';
 import { OTHER_ATTRIBUTES, type ParquetFile, parquetScan, readingParquet } from './parquet.js';
 import { asRow, ExactNumber, type Row, type Value } from './values.js';
@@ -75,21 +76,21 @@ export async function readParquetRows(
   file: ParquetFile,
   limit: number,
   database: Database,
-  onRow: (number: number, row: () => Row, text: () => string) => void,
-  signal: AbortSignal | undefined,
+  onRow: (row: LazyRow) => void,
+  pause: () => Promise<void>,
 ): Promise<void> {
   await readingParquet(file.url, async () => {
     const sample = limit < file.rows ? `WHERE file_row_number < ${limit}` : '';
     const result = await database.connection.stream(`FROM ${parquetScan([file.path])} ${sample}`);
     let number = 0;
+    const rowsPerPause = Math.ceil(2 ** 20 / (file.bytes / file.rows + 100));
     for await (const chunk of result) {
-      for (const values of chunk.getRows())
-        onRow(
-          ++number,
-          () => rowOf(values, file),
-          () => values.map(String).join(', '),
-        );
-      signal?.throwIfAborted();
+      for (let index = 0; index < chunk.rowCount; index++) {
+        const values = chunk.getRowValues(index);
+        onRow({ line: ++number, row: () => rowOf(values, file), text: () => values.map(String).join(', ') });
+        if (number % rowsPerPause === 0) await pause();
+      }
+      await pause();
     }
     // A stream that fails part of the way simply ends.
     if (number < Math.min(limit, file.rows))

@@ -1,7 +1,7 @@
 import { MAX_ITEM_BYTES, NUMBER_LIMITS } from '../limits.js';
 import { FieldQuery, type RowSource } from '../sql/field-query.js';
-import { beyondDynamoDb, canonical, dynamoDbBytes, numberOf } from '../sql/numbers.js';
-import { literal } from '../sql/text.js';
+import { beyondDynamoDb, canonical, dynamoDbBytes } from '../sql/numbers.js';
+import { literal, SUBJECT } from '../sql/text.js';
 import { asText, isNumeric, shown, type Typed } from '../sql/typed.js';
 import type { ItemField } from './plan.js';
 
@@ -30,10 +30,10 @@ function asAttribute(query: FieldQuery, field: ItemField): Attribute {
   if (cast.type !== 'VARCHAR' && !isNumeric(cast.type)) return wrapped('"S":"', value.sql, '"', `strlen(${value.sql})`);
   if (cast.type === 'VARCHAR') return wrapped('"S":', `to_json(${value.sql})::VARCHAR`, '', `strlen(${value.sql})`);
 
-  if (cast.type === 'DOUBLE') value = query.add({ type: 'NUMBER', sql: numberOf(value.sql, {}) }, [value]);
+  if (cast.type === 'DOUBLE') value = query.step(field, { kind: 'number' }, value, {});
   if (field.key) value = query.add({ type: 'NUMBER', sql: canonical(value.sql) }, [value]);
-  const reason = `${shown(value.sql)} || ${literal(` does not fit: ${NUMBER_LIMITS}`)}`;
-  query.checks.push({ when: beyondDynamoDb(value.sql), column: field.source, reason });
+  const reason = `${shown(SUBJECT)} || ${literal(` does not fit: ${NUMBER_LIMITS}`)}`;
+  query.checks.push({ when: beyondDynamoDb(value.sql), column: field.source, reason, subject: value.sql });
   return wrapped('"N":"', value.sql, '"', dynamoDbBytes(value.sql));
 }
 
@@ -53,11 +53,18 @@ function checkKey(query: FieldQuery, { field, value, valueBytes }: Attribute): v
   );
 }
 
+export const HASH_DIGITS = 16;
+
 /**
- * Gives `_at`, `hash` and `line` for each row. A good row's line is its size, its key attributes and its other
- * attributes, between tabs. A bad row has no hash. `hasOthers` says that the source brings finished attributes in `_others`.
+ * Gives a `line` for each row. A good row's has, between tabs: a hash in hex run together with the row's place, the key
+ * attributes, the size and the item. A bad row's starts with a tab. `hasOthers` says that the source brings finished
+ * attributes in `_others`.
  */
-export function itemQuery(source: RowSource, fields: ItemField[], hasOthers: boolean): string {
+export function itemQuery(
+  source: RowSource,
+  fields: ItemField[],
+  { inSourceOrder = false, hasOthers = false },
+): string {
   const query = new FieldQuery(source);
   const attributes = fields.map((field) => asAttribute(query, field));
   for (const attribute of attributes) checkKey(query, attribute);
@@ -80,9 +87,10 @@ export function itemQuery(source: RowSource, fields: ItemField[], hasOthers: boo
     ...(hasOthers ? ["',' || _others"] : []),
   ];
   // DynamoDB's partition hash is not published, so ours is salted: were they alike, this order would be the worst.
-  return `SELECT _at, CASE WHEN NOT _bad THEN md5_number('drayage' || _key) END AS hash,
-      CASE WHEN _bad THEN ${query.badLine}
-      ELSE concat(${[bytes.sql, 'chr(9)', '_key', 'chr(9)', ...otherPieces].join(', ')}) END AS line
+  const hash = inSourceOrder ? "printf('%08x00000000', _at)" : `md5('drayage' || _key)[1:${HASH_DIGITS}]`;
+  const item = ["'{'", '_key[2:]', ...otherPieces, "'}'"];
+  return `SELECT CASE WHEN _bad THEN ${query.badLine}
+      ELSE concat(${hash}, _at, chr(9), _key, chr(9), ${bytes.sql}, chr(9), ${item.join(', ')}) END AS line
     FROM (SELECT *, ${query.isBad} AS _bad, concat(${keyPieces.join(', ')}) AS _key FROM (${query.sql}))`;
 }
 

@@ -1,6 +1,7 @@
 import { DrayageError } from '../../operations/errors.js';
 import type { Database } from '../database.js';
 import { parquetOptions } from '../documents/parquet.js';
+import { messageOf } from '../problems.js';
 import { AS_LINES, identifier, literal } from '../sql/text.js';
 import { asJson, asText } from '../sql/typed.js';
 import type { Column } from './branches.js';
@@ -57,10 +58,18 @@ export async function copyRows(
         ? [data.map(text), `FORMAT csv, ${dialect}, ${textCompression}`]
         : [[jsonLine(data)], `${AS_LINES}, ${textCompression}`];
   const partitioning = partitions.length > 0 ? `, PARTITION_BY (${partitionBy.map(identifier).join(', ')})` : '';
-  const [copied] = await database.all<{ Count: string; Files: string[] }>(
-    `COPY (SELECT ${[...selected, ...partitions].join(', ')} FROM ${relation}) TO ${literal(path)}
+  const [copied] = await database
+    .all<{ Count: string; Files: string[] }>(
+      `COPY (SELECT ${[...selected, ...partitions].join(', ')} FROM ${relation}) TO ${literal(path)}
       (${settings}${partitioning}, RETURN_FILES)`,
-  );
+    )
+    .catch((error: unknown) => {
+      if (!messageOf(error).includes('File name too long')) throw error;
+      throw new DrayageError(
+        'LimitExceeded',
+        `A value of ${partitionBy.join(' or ')} is too long to name a partition's folder (255 bytes).`,
+      );
+    });
   const result = { rows: Number(copied?.Count), paths: copied?.Files ?? [] };
   if (format === 'parquet' && result.paths.length > 0) {
     const footers = `parquet_file_metadata([${result.paths.map(literal).join(', ')}])`;

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import type { ReaderOptions } from '../../operations/records.js';
 import type { Database } from '../database.js';
 import { readingParquet } from '../documents/parquet.js';
@@ -58,9 +59,11 @@ export class Stretch {
       await this.database.run(
         `COPY (SELECT line FROM (${queries.join(' UNION ALL ')}) ORDER BY _at) TO ${literal(path)} (${AS_LINES})`,
       );
-      await forEachLine(path, 0, undefined, (bytes, start, end) => file.add(bytes.toString('utf8', start, end)));
+      const add = (bytes: Buffer, start: number, end: number): void => file.add(bytes.toString('utf8', start, end));
+      await forEachLine(path, 0, undefined, add, () => file.flush());
+      await rm(path);
     }
-    const badRows = file.finish();
+    const badRows = await file.finish();
     requireCount(goodCount + badRows.count, this.rows);
     return badRows;
   }

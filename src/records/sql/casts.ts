@@ -1,11 +1,12 @@
 import type { Step } from '../../operations/transforms.js';
 import { decimalPlaces, numberOf, type NumberStyle, separatorAdvice } from './numbers.js';
-import { bind, literal, matches, trimmed } from './text.js';
+import { bind, literal, matches, SUBJECT, trimmed } from './text.js';
 import { dateOf, timeAdvice, timestampOf } from './times.js';
 import { asText, isNumeric, type Typed } from './typed.js';
 
 /** A step's output. Where it has a `complaint`, NULL out of text that is not blank is a failure. */
 export interface Cast extends Typed {
+  /** SQL that says what is wrong with the text in `SUBJECT`. */
   complaint?: string;
 }
 
@@ -36,7 +37,7 @@ function numeric(step: Step, input: Typed, textStyle: NumberStyle): Cast {
       ? `CASE WHEN starts_with(${input.sql}, '"') THEN ${plain} ELSE replace(${plain}, '.', ',') END`
       : plain;
   const cast = (type: string, sql: string, expected: string): Cast => {
-    return { type, sql, complaint: `coalesce(${separatorAdvice(text, style)}, ${literal(`is not ${expected}`)})` };
+    return { type, sql, complaint: `coalesce(${separatorAdvice(SUBJECT, style)}, ${literal(`is not ${expected}`)})` };
   };
   if (step.kind === 'int') return cast('INTEGER', exactly(text, 'INTEGER', 0, style), 'a whole number of 32 bits');
   if (step.kind === 'long') return cast('BIGINT', exactly(text, 'BIGINT', 0, style), 'a whole number of 64 bits');
@@ -131,7 +132,7 @@ export function castOf(step: Exclude<Step, { kind: 'default' }>, input: Typed, s
       // A value that is a date or a time already has no pattern to follow.
       const pattern = /^(DATE|TIMESTAMP)/.test(input.type) ? undefined : step.pattern;
       const sql = (step.kind === 'date' ? dateOf : timestampOf)(text, pattern);
-      return { type: step.kind.toUpperCase(), sql, complaint: timeAdvice(text, step.kind, pattern) };
+      return { type: step.kind.toUpperCase(), sql, complaint: timeAdvice(SUBJECT, step.kind, pattern) };
     }
     default:
       return numeric(step, input, style);

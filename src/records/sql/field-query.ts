@@ -2,7 +2,7 @@ import type { Step } from '../../operations/transforms.js';
 import type { Field } from '../fields.js';
 import { castOf, defaulted } from './casts.js';
 import type { NumberStyle } from './numbers.js';
-import { literal, trimmed } from './text.js';
+import { bind, literal, SUBJECT, trimmed } from './text.js';
 import { asText, shown, type Typed } from './typed.js';
 
 /** A condition that makes a row bad. `reason` is SQL, and is computed only for bad rows. */
@@ -10,6 +10,8 @@ export interface Check {
   when: string;
   column?: string;
   reason: string;
+  /** Text that `reason` speaks of as `SUBJECT`. Checks with such a reason in common share its SQL. */
+  subject?: string;
 }
 
 /** Rows as they were staged. Each has `_at`, its place in the batch, and `_line`, which is NULL where `_at` tells it. */
@@ -24,10 +26,39 @@ export interface RowSource {
   input(field: Field): Typed;
 }
 
+interface Named {
+  name: string;
+  sql: string;
+  /** The same SQL as a function of `ELEMENT`, and its argument. */
+  cast?: { general: string; input: Typed } | undefined;
+}
+
+const ELEMENT = '_element';
+const MOST_COPIES_OF_A_CAST = 4;
+
+/** DuckDB takes megabytes for each copy of a cast, so many columns with the same cast go through one, as a list. */
+function withLayer(inner: string, layer: Named[], depth: number): string {
+  const groups = new Map<string, Named[]>();
+  for (const value of layer) {
+    const key = value.cast ? value.cast.input.type + value.cast.general : '';
+    groups.set(key, [...(groups.get(key) ?? []), value]);
+  }
+  const lists: string[] = [];
+  const values = [...groups.values()].flatMap((group) => {
+    const general = group[0]?.cast?.general;
+    if (!general || group.length <= MOST_COPIES_OF_A_CAST) return group.map(({ name, sql }) => `${sql} AS ${name}`);
+    const list = `_list${depth}_${lists.length}`;
+    const inputs = group.map(({ cast }) => cast?.input.sql).join(', ');
+    lists.push(`list_transform([${inputs}], lambda ${ELEMENT}: ${general}) AS ${list}`);
+    return group.map(({ name }, index) => `${list}[${index + 1}] AS ${name}`);
+  });
+  return `SELECT *, ${values.join(', ')} FROM (${lists.length > 0 ? `SELECT *, ${lists.join(', ')} FROM (${inner})` : inner})`;
+}
+
 /** A query that grows by layers of named values, so that no expression is written twice. */
 export class FieldQuery {
   readonly checks: Check[];
-  private readonly layers: string[][] = [];
+  private readonly layers: Named[][] = [];
   private readonly depths = new Map<string, number>();
 
   constructor(readonly source: RowSource) {
@@ -35,7 +66,7 @@ export class FieldQuery {
   }
 
   get sql(): string {
-    return this.layers.reduce((inner, layer) => `SELECT *, ${layer.join(', ')} FROM (${inner})`, this.source.sql);
+    return this.layers.reduce(withLayer, this.source.sql);
   }
 
   /** True for a bad row. */
@@ -45,19 +76,23 @@ export class FieldQuery {
 
   /** A bad row as a line that `BadRowFile` reads. */
   get badLine(): string {
-    const cases = this.checks.map(({ when, column, reason }) => {
-      return `WHEN ${when} THEN [${column === undefined ? 'NULL' : literal(column)}, ${reason}]`;
+    const shared = [...new Set(this.checks.filter(({ subject }) => subject).map(({ reason }) => reason))];
+    const cases = this.checks.map(({ when, column, reason, subject }) => {
+      const name = column === undefined ? 'NULL' : literal(column);
+      return `WHEN ${when} THEN [${name}, '${subject ? shared.indexOf(reason) : ''}', ${subject ?? reason}]`;
     });
-    const problem = `CASE WHEN false THEN [''] ${cases.join(' ')} END`;
+    const reasons = shared.map((reason, index) => `WHEN '${index}' THEN ${reason}`);
+    const explained = `[problem[1], CASE problem[2] WHEN '' THEN ${SUBJECT} ${reasons.join(' ')} END]`;
+    const problem = bind('problem', `CASE WHEN false THEN [''] ${cases.join(' ')} END`, explained);
     return `chr(9) || json_array(_at, _line, ${problem}, ${this.source.raw})::VARCHAR`;
   }
 
   /** Names a value that is computed from the source and from `from`. */
-  add({ sql, type }: Typed, from: Typed[] = []): Typed {
+  add({ sql, type }: Typed, from: Typed[] = [], cast?: Named['cast']): Typed {
     if (/^\w+$/.test(sql) && sql !== 'NULL') return { sql, type };
     const depth = Math.max(0, ...from.map((value) => (this.depths.get(value.sql) ?? -1) + 1));
     const name = `_v${this.depths.size}`;
-    (this.layers[depth] ??= []).push(`${sql} AS ${name}`);
+    (this.layers[depth] ??= []).push({ name, sql, cast });
     this.depths.set(name, depth);
     return { sql: name, type };
   }
@@ -75,12 +110,14 @@ export class FieldQuery {
       return recast ? this.step(field, recast, filled, { decimalSeparator: '.' }) : filled;
     }
     const { complaint, ...cast } = castOf(step, input, style);
-    const output = this.add(cast, [input]);
+    const general = castOf(step, { sql: ELEMENT, type: input.type }, style).sql;
+    const output = this.add(cast, [input], complaint ? { general, input } : undefined);
     if (complaint) {
       this.checks.push({
         when: `CASE WHEN ${output.sql} IS NULL THEN ${trimmed(asText(input))} <> '' END`,
         column: field.source,
-        reason: `${shown(asText(input))} || ' ' || ${complaint}`,
+        reason: `${shown(SUBJECT)} || ' ' || ${complaint}`,
+        subject: asText(input),
       });
     }
     return output;

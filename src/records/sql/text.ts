@@ -22,3 +22,6 @@ export function trimmed(sql: string): string {
 
 /** The options of a COPY that writes one text column as it is, a row to a line. */
 export const AS_LINES = `FORMAT csv, HEADER false, QUOTE '', ESCAPE '', DELIMITER '\x01'`;
+
+/** In the reason for a bad row, the text that the check found wrong. */
+export const SUBJECT = 'problem[3]';
