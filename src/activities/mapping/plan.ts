@@ -8,7 +8,8 @@ import { parseTransform } from '../../operations/transforms.js';
 import { validate } from '../../operations/validate.js';
 import { parseYaml } from '../../operations/yaml.js';
 import { type CopyOptions, inspectFile, type Layout } from '../../records/index.js';
-import { digestOf, keyFilter } from '../../storage/listing.js';
+import { keyFilter } from '../../operations/key-filter.js';
+import { digestOf } from '../../storage/listing.js';
 import { openStore } from '../../storage/open-store.js';
 import type { SourcePlan } from '../../storage/source-plan.js';
 

@@ -34,9 +34,14 @@ function anyTime(text: string, pattern?: DatePattern): string {
 
 /** Text as a time in UTC, or NULL. Text with no zone is taken to be in UTC. */
 export function timestampOf(text: string, pattern?: DatePattern): string {
-  const usual = matches(text, '[1-9]\\d{3}-\\d\\d-\\d\\d[T ]([01]\\d|2[0-3]):\\d\\d:\\d\\d(\\.\\d{1,6})?Z?');
-  return `CASE WHEN ${text} IS NULL THEN NULL
-    ${pattern ? '' : `WHEN ${usual} THEN TRY_CAST(${text} AS TIMESTAMP)`} ELSE ${anyTime(text, pattern)} END`;
+  const usual = matches(
+    text,
+    '[12]\\d{3}-\\d\\d-\\d\\d[T ]([01]\\d|2[0-3]):\\d\\d:\\d\\d(\\.\\d{1,6})?(Z|[+-]\\d\\d:\\d\\d)?',
+  );
+  // A cast straight to TIMESTAMP would drop the offset, and one from TIMESTAMPTZ goes through a slow calendar.
+  const quick = `WHEN ${usual} THEN CASE WHEN ${text} LIKE '%Z' OR strlen(${text}) < 25 THEN TRY_CAST(${text} AS TIMESTAMP)
+    ELSE make_timestamp(epoch_us(TRY_CAST(${text} AS TIMESTAMPTZ))) END`;
+  return `CASE WHEN ${text} IS NULL THEN NULL ${pattern ? '' : quick} ELSE ${anyTime(text, pattern)} END`;
 }
 
 /** Text as a date, or NULL. A time of day is dropped only where the pattern names one. */
