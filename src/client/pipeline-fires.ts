@@ -7,6 +7,11 @@ import { findSynced, notSynced, type SyncTarget } from './pipeline-schedule.js';
 const MOST_FIRES = 999;
 const LOOK_BACK_MS = 6 * 3_600_000;
 
+/** The client takes a plain number where its types ask for a Long. */
+export function toTimestamp(time: Date): never {
+  return { seconds: Math.floor(time.getTime() / 1000), nanos: time.getUTCMilliseconds() * 1e6 } as never;
+}
+
 /** The times at which a schedule fires, after `from` and up to `to`, as Temporal works them out. At most 1,000. */
 export async function firesBetween(
   { temporal }: Pick<SyncTarget, 'temporal'>,
@@ -14,8 +19,12 @@ export async function firesBetween(
   from: Date,
   to: Date,
 ): Promise<Date[]> {
-  const stamp = (time: Date): never => ({ seconds: Math.floor(time.getTime() / 1000) }) as never;
-  const request = { namespace: temporal.options.namespace, scheduleId, startTime: stamp(from), endTime: stamp(to) };
+  const request = {
+    namespace: temporal.options.namespace,
+    scheduleId,
+    startTime: toTimestamp(from),
+    endTime: toTimestamp(to),
+  };
   const { startTime } = await temporal.workflowService.listScheduleMatchingTimes(request);
   return startTime.map(({ seconds }) => new Date(Number(seconds) * 1000));
 }

@@ -1,5 +1,5 @@
 import type { Owner, TaskReport, TaskState } from '../operations/pipelines.js';
-import { type Ledger, type Outcome, outcomeKey } from '../pipelines/run-state.js';
+import { type Ledger, type Outcome, outcomeKey, supersede } from '../pipelines/run-state.js';
 import type { ValueStore } from './pipeline-values.js';
 
 /** A run's ledger, with its archives read. */
@@ -16,11 +16,13 @@ export class Outcomes {
   }
 
   get(key: string): Outcome | undefined {
-    return this.layers.findLast((layer) => Object.hasOwn(layer, key))?.[key];
+    const entries = this.layers.flatMap((layer) => (Object.hasOwn(layer, key) ? (layer[key] ?? []) : []));
+    return entries.reduce<Outcome | undefined>(supersede, undefined);
   }
 
   all(): [string, Outcome][] {
-    return [...new Map(this.layers.flatMap((layer) => Object.entries(layer)))];
+    const keys = new Set(this.layers.flatMap((layer) => Object.keys(layer)));
+    return [...keys].map((key) => [key, this.get(key) as Outcome]);
   }
 
   /** A task's report with its whole result. That of a `forEach` lists its items' results, with null for a failure. */

@@ -3,6 +3,7 @@ import { ScheduleAlreadyRunning, type ScheduleDescription } from '@temporalio/cl
 import pMap from 'p-map';
 import { DrayageError } from '../operations/errors.js';
 import type { PipelineEntry } from '../pipelines/tables/compile.js';
+import { toTimestamp } from './pipeline-fires.js';
 import {
   describeSchedule,
   ignoringMissingSchedule,
@@ -63,9 +64,18 @@ async function write(target: SyncTarget, mark: Mark, wanted: Wanted, current?: S
   }
   const handle = target.temporal.schedule.getHandle(scheduleId);
   await handle.update((latest) => wanted.options(latest));
-  // An update cannot carry these.
-  if (options.state.triggerImmediately) await handle.trigger('SKIP');
-  if (options.state.backfill) await handle.backfill(options.state.backfill);
+  // An update cannot carry these. Under one request id, they happen once however many workers sync.
+  const { triggerImmediately, backfill: [missed] = [] } = options.state;
+  if (!triggerImmediately && !missed) return;
+  const { temporal } = target;
+  const backfillRequest = missed && [{ startTime: toTimestamp(missed.start), endTime: toTimestamp(missed.end) }];
+  const patch = { triggerImmediately: triggerImmediately ? {} : null, backfillRequest };
+  await temporal.workflowService.patchSchedule({
+    namespace: temporal.options.namespace,
+    scheduleId,
+    requestId: wanted.digest,
+    patch,
+  });
 }
 
 async function syncEntry(

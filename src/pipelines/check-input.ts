@@ -83,6 +83,12 @@ function certainProblems(schema: z.ZodType, input: unknown, open: PropertyKey[][
   });
 }
 
+export function checkParamDefaults(pipeline: Pipeline, foresight: Foresight): Problem[] {
+  const base = baseScope(pipeline, foresight.facts);
+  const place = { ...foresight, pipeline, task: { run: '' }, follows: (): boolean => false };
+  return under(['params'], preview(pipeline.params, base, Object.keys(base), place).problems);
+}
+
 /** Checks a task's templates and, given its schema, its input. Returns as much of the input as can be known. */
 export function checkTaskInput(
   place: TaskPlace,

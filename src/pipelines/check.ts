@@ -2,7 +2,7 @@ import type { z } from 'zod';
 import { catalogue, isOperationName } from '../operations/catalogue.js';
 import { type Alert, type Pipeline, pipelineSchema, type Task } from '../operations/pipeline-definition.js';
 import { didYouMean, type Problem, tryParse } from '../operations/validate.js';
-import { checkTaskInput, type Foresight, type TaskPlace } from './check-input.js';
+import { checkParamDefaults, checkTaskInput, type Foresight, type TaskPlace } from './check-input.js';
 import { isValues, valueAt, type Values } from './json.js';
 import { parentsOf, precedence, sortTasks } from './order.js';
 import { unpackDefinition } from './packing.js';
@@ -28,7 +28,8 @@ export interface Surroundings extends Foresight {
 
 /** For a check ahead of any run. A pipeline that runs by itself is given no params, so then its own must do. */
 export function aheadOfRun({ schedule }: Pipeline, taskTypes?: Surroundings['taskTypes']): Surroundings {
-  const facts = { id: 'run', time: SAMPLE_TIME, intervalStart: SAMPLE_TIME, vars: {}, given: {}, dataParams: [] };
+  const times = { time: SAMPLE_TIME, intervalStart: SAMPLE_TIME };
+  const facts = { id: 'run', environment: 'environment', ...times, vars: {}, given: {}, dataParams: [] };
   return { facts, unknown: ['vars', 'event', 'run', ...(schedule ? [] : ['params'])], taskTypes };
 }
 
@@ -138,6 +139,8 @@ export function findProblems(pipeline: Pipeline, around: Surroundings): PlacedPr
     const message = `a cycle: ${sorted.cycle.slice(0, 30).join(' waits for ')}`;
     return [{ path: ['tasks', first, 'after'], message, origin: tasks[first]?.origin ?? pipeline.origin }];
   }
+  const wrongDefaults = checkParamDefaults(pipeline, around);
+  if (wrongDefaults.length > 0) return under([], wrongDefaults, pipeline.origin);
   const precedes = precedence(parents, sorted.order);
   const problems = [
     ...problemsOf(['schedule'], () => schedule && checkSchedule(schedule)),

@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import type { Pipeline } from '../operations/pipeline-definition.js';
 import { parseYamlDocument } from '../operations/yaml.js';
 import { aheadOfRun, findProblems, parseDefinition, type Surroundings } from './check.js';
+import { isValues, mapValues, type Values } from './json.js';
 import { invalidPipeline, type PlacedProblem, refuse } from './problems.js';
 
 /** The offset of the key or item at `path`, or of the nearest one above it that is written out. */
@@ -17,6 +18,17 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
     node = pair ? pair.value : marked;
   }
   return offset;
+}
+
+/** A field such as `with:` that has nothing after it counts as absent. */
+function withoutBlanks(pipeline: Values): Values {
+  const filled = (fields: Values): Values =>
+    Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== null));
+  const { tasks } = pipeline;
+  return filled({
+    ...pipeline,
+    tasks: isValues(tasks) ? mapValues(tasks, (task) => (isValues(task) ? filled(task) : task)) : tasks,
+  });
 }
 
 /** Reads and checks a pipeline file. The pipeline and its tasks say which line they came from. */
@@ -51,7 +63,7 @@ export function pipelineFromYaml(
   } catch (error) {
     throw invalidPipeline(`${file}: ${(error as Error).message.split('\n')[0]}`);
   }
-  const parsed = parseDefinition(content);
+  const parsed = parseDefinition(withoutBlanks(content as Values));
   if ('problems' in parsed) return refuseHere(parsed.problems);
   const pipeline = parsed.value;
   const problems = findProblems(pipeline, surroundings(pipeline));

@@ -58,6 +58,12 @@ export interface Ledger {
   recent: Record<string, Outcome>;
 }
 
+/** A try that ends before it has a run of its own must not hide the last one that had: a retry goes on from there. */
+export function supersede(earlier: Outcome | undefined, later: Outcome): Outcome {
+  const keepsRun = earlier?.run !== undefined && later.run === undefined && later.state !== 'succeeded';
+  return keepsRun ? { ...later, run: earlier.run, item: earlier.item } : later;
+}
+
 export function outcomeKey(task: string, index?: number): string {
   return index === undefined ? task : `${task}[${index}]`;
 }

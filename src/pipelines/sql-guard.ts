@@ -3,7 +3,7 @@ import { isValues, mapStrings, type Values } from './json.js';
 import type { RunFacts } from './scope.js';
 import { type Read, readsOf } from './templates.js';
 
-const SQL_FIELD = /^(sql|query|statements?|where|(copy|unload)Options)$|(Sql|Query|Statements?)$/;
+const SQL_FIELD = /^(sql|query|select|statements?|where|(copy|unload)Options)$|(Sql|Query|Statements?)$/;
 /** What could end a quoted value or a statement, or begin a comment. */
 const SQL_SYNTAX = /['"`\\;]|--|\/\*|\$\$/;
 

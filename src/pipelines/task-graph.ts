@@ -27,12 +27,12 @@ export class TaskGraph {
     nodes: Node[],
     readonly states: TaskState[],
   ) {
-    this.vertices = nodes.map((node, at) => {
+    this.vertices = nodes.map((node) => {
       const tally = { open: node.after.length, succeeded: 0, failed: 0, skipped: 0 };
-      return { node, tally, children: [], decided: states[at] !== 'pending' && states[at] !== 'running' };
+      return { node, tally, children: [], decided: false };
     });
     nodes.forEach(({ after }, at) => after.forEach((parent) => this.vertices[parent]?.children.push(at)));
-    const ended = this.vertices.flatMap(({ decided }, at) => (decided ? [at] : []));
+    const ended: number[] = [];
     nodes.forEach((_, at) => this.decide(at, ended));
     this.passOn(ended);
   }
@@ -62,8 +62,11 @@ export class TaskGraph {
     const verdict = !vertex || vertex.decided ? 'wait' : judge(vertex.node, vertex.tally);
     if (!vertex || verdict === 'wait') return;
     vertex.decided = true;
-    if (verdict === 'run') return void this.ready.push(task);
-    this.states[task] = verdict;
+    // One that has ended already still waits for its turn, so that what follows it also follows its parents.
+    if (this.states[task] === 'pending' || this.states[task] === 'running') {
+      if (verdict === 'run') return void this.ready.push(task);
+      this.states[task] = verdict;
+    }
     ended.push(task);
   }
 }

@@ -13,7 +13,7 @@ import {
 import { LRUCache } from 'lru-cache';
 import { DrayageError } from '../operations/errors.js';
 import { shorten } from '../operations/protocol.js';
-import { mapStrings, type Values } from './json.js';
+import { isValues, mapStrings, type Values } from './json.js';
 import { templateFilters } from './template-filters.js';
 
 const JINJA_HINT =
@@ -42,6 +42,18 @@ function createEngine(outputEscape?: typeof asText): Liquid {
   for (const tag of ['include', 'render', 'layout']) delete engine.tags[tag];
   for (const [name, filter] of Object.entries(templateFilters)) engine.registerFilter(name, filter);
   return engine;
+}
+
+/** Liquid gives every object a `size`, which would stand in for a missing param or field of that name. */
+class StrictContext extends Context {
+  constructor(scope: Values, liquid: Liquid) {
+    // Tags such as `increment` write to the scope.
+    super({ ...scope }, liquid.options, { sync: true }, { liquid });
+  }
+
+  override readProperty(object: Values, key: string): unknown {
+    return key === 'size' && isValues(object) && !(key in object) ? undefined : super.readProperty(object, key);
+  }
 }
 
 const [forValues, forText] = [createEngine(), createEngine(asText)];
@@ -109,9 +121,8 @@ export function renderText(text: string, scope: Values): unknown {
   if (!isTemplate(text)) return text;
   const { whole, parts } = parse(text);
   return explaining(text, () => {
-    // Tags such as `increment` write to the scope.
-    if (!whole) return forText.renderSync(parts, { ...scope }) as string;
-    const context = new Context(scope, forValues.options, { sync: true }, { liquid: forValues });
+    if (!whole) return forText.renderSync(parts, new StrictContext(scope, forText)) as string;
+    const context = new StrictContext(scope, forValues);
     const value: unknown = toValue(toValueSync(whole.value.value(context, false) as Generator));
     if (value === undefined || Number.isNaN(value)) throw new Error('it has no value');
     return value;

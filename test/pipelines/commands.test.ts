@@ -85,6 +85,8 @@ test('the JSON Schema knows each operation, and lets templates stand for values'
 });
 
 test.each([
+  ['runRedshiftSql', { workgroup: 'w' }, { connection: 'account' }],
+  ['loadBigQuery', { source: 's3://b/k' }, { connection: 'project', sourceConnection: 'account' }],
   ['runRedshiftSql', {}, { connection: 'warehouse' }],
   [
     'httpToObject',

@@ -74,6 +74,24 @@ test('templates may stand for values of any type, and digits stay as typed', () 
   });
 });
 
+test('a field with nothing after it is absent', () => {
+  expect(read(withTask('run: noop\nwith:\nafter:', 'params:')).tasks.b).toEqual({ run: 'noop', origin: 'p.yaml:4' });
+});
+
+test("a param's default is refused once, at its own line", () => {
+  expect(() => read(withTask('run: noop', 'params: { day: "{{ dss }}" }'))).toThrow(/^p\.yaml:6: params\.day: [^\n]*$/);
+});
+
+test('in a retry, what follows a reused task still waits for the tasks before it', () => {
+  const graph = new TaskGraph(
+    [{ after: [] }, { after: [0], when: 'all_done' }, { after: [1] }],
+    ['pending', 'succeeded', 'pending'],
+  );
+  expect(graph.ready.splice(0)).toEqual([0]);
+  graph.end(0, 'succeeded');
+  expect(graph.ready).toEqual([2]);
+});
+
 describe('templates', () => {
   const scope = {
     ...dateNames('2024-03-31T23:30:00.250Z', '2024-03-30T23:30:00Z'),
@@ -91,6 +109,7 @@ describe('templates', () => {
     ["{{ ts | date: '%Y/%m/%d %H:%M', 'Asia/Taipei' }}", '2024/04/01 07:30'],
     ["{{ ds | date: '%d %b', 'America/New_York' }}", '31 Mar'],
     ['{{ params.n }}', 0],
+    ['{{ params.list.size }} {{ params | size }}', '2 3'],
     ['{{ params.none }}', null],
     ['{{ params.list }}', [1, 2]],
     ['n={{ params.n }} {{ params.list | json }}', 'n=0 [1,2]'],
@@ -102,6 +121,8 @@ describe('templates', () => {
   test.each([
     ['{{ params.absent }}', /undefined variable/],
     ['a{{ params.absent }}', /undefined variable/],
+    ['{{ params.size }}', /undefined variable/],
+    ['a{{ params.size }}', /undefined variable/],
     ['{{ params.constructor }}', /undefined variable/],
     ['s3://b/{{ params.none }}/', /null/],
     ['a{{ params.list }}', /list or an object/],

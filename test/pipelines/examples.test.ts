@@ -10,3 +10,7 @@ test('the tables example runs two jobs in order, and follows an edit and a disab
   expect([stdout.match(/│ 'Mojito'/g).length, stdout.match(/│ 'Negroni'/g).length]).toEqual([1, 2]);
   expect(stdout).toMatch(/bar +paused/);
 });
+
+test('the weather pipeline loads every station into both warehouses', async () => {
+  expect((await example('weather-pipeline')).stdout).toContain('Redshift: 286 stations\nBigQuery: 286 stations');
+});

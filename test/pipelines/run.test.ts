@@ -5,7 +5,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
 import { listKeys, makeBucket, putObjects, readText } from '../support/aws.js';
 import { gate } from '../support/proxy.js';
-import { deploy, eventually, failureOf, scratchFolder } from '../support/stack.js';
+import { deploy, eventually, failureOf, openChildren, scratchFolder } from '../support/stack.js';
 import { deployHere, fail, statesOf, step, writePipeline } from './support.js';
 
 let drayage, start, run, dray;
@@ -175,6 +175,19 @@ describe.concurrent('tries', () => {
     expect(JSON.parse(stdout).tasks.last.result.value).toEqual([7, ['a', 'b', 'c'], '2020-02-03', 5]);
     expect((await drayage.pipelines.retry(first.id)).id).toBe(`${first.id}-retry-2`);
     expect([source, each, innerGood, innerBad].map(({ calls }) => calls.length)).toEqual([1, 5, 1, 3]);
+  });
+
+  test('a task whose own run was terminated is run again only by force', async () => {
+    const bucket = await makeBucket();
+    const wait = { run: 'waitForKeys', with: { keys: [`s3://${bucket}/go`] }, retries: 5, retryDelay: '0s' };
+    const running = await start({ wait });
+    await eventually(() => openChildren(drayage, running)).toHaveLength(1);
+    await drayage.getRun((await openChildren(drayage, running))[0]).handle.terminate();
+    expect((await failureOf(running.result())).details.tasks.wait.attempts).toBeUndefined();
+    await putObjects(bucket, { go: '' });
+    const retry = async (options) => (await drayage.pipelines.retry(running.id, options)).result();
+    expect((await failureOf(retry())).type).toBe('MayHaveApplied');
+    expect(statesOf(await retry({ force: true }))).toEqual({ wait: 'succeeded' });
   });
 
   test('a terminated run can be retried', async () => {

@@ -121,6 +121,22 @@ describe.concurrent('runs', () => {
     expect([task.calls.length, (await listed(name)).nextFires]).toEqual([1, []]);
   });
 
+  test.each([
+    [{ cron: '@once' }, 1],
+    [{ cron: YEARLY, start: `${new Date().getUTCFullYear() - 1}-01-01`, catchUp: true }, 2],
+  ])('%j runs when it is enabled, once however many sync it', async (schedule, runs) => {
+    const task = step();
+    const { name, pipeline, file } = await synced(schedule, task, { paused: true });
+    expect((await handleOf(name).describe()).info.numActionsTaken).toBe(0);
+    await writeFile(file, JSON.stringify({ ...pipeline, paused: false }));
+    await Promise.all([1, 2, 3].map(() => drayage.pipelines.sync([file])));
+    await eventually(async () => (await handleOf(name).describe()).info).toMatchObject({
+      numActionsTaken: runs,
+      runningActions: [],
+    });
+    expect(task.calls).toHaveLength(runs);
+  });
+
   test('by name, with or without a schedule, in the environment that it was synced for', async () => {
     const name = unique('named');
     const file = await writePipeline({

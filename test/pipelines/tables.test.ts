@@ -124,7 +124,7 @@ test('SQL that commits as its timeout passes is never run again', async () => {
   const ended = run({ task }, { input: { environment: 'prod' } }).catch((error) => error);
   await held.reached;
   setTimeout(() => held.open(), 3000);
-  await ended;
+  expect((await ended).message).toContain('not tried again, because it may have taken effect');
   expect(await redshift.query('SELECT n FROM counted')).toEqual([{ n: 1 }]);
 });
 

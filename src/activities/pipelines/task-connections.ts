@@ -30,6 +30,7 @@ function connectionFields(operation: string): string[] {
 
 /** `connection` reaches an operation's own service, and the others reach the bucket that they are named after. */
 function typeWanted(operation: string, field: string, input: Values): string {
+  if (field === 'connection' && (input.workgroup ?? input.cluster) !== undefined) return 'aws';
   const service = field === 'connection' && SERVICES.find(([operations]) => operations.test(operation));
   if (service) return service[1];
   const { source, destination, prefix, keys } = input;
@@ -51,8 +52,10 @@ export function withConnections(
     const given = input[field];
     if (given !== undefined && (typeof given !== 'string' || isTemplate(given))) continue;
     const type = typeWanted(operation, field, input);
-    // The other side of a copy follows `connection` unless it is given.
-    if (given === undefined && config.connections[selected.connection as string]?.type === type) continue;
+    // The other side of a copy follows `connection`, or the account that a warehouse names, unless it is given.
+    const main = config.connections[selected.connection as string];
+    const follows = main?.type === type || (type === 'aws' && main?.type === 'redshift' && main.aws !== undefined);
+    if (given === undefined && follows) continue;
     const name = selectConnection(config, environment, type, given);
     if (name === undefined) continue;
     if (!Object.hasOwn(config.connections, name)) {

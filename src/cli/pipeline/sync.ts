@@ -1,6 +1,7 @@
 import { type SyncChange, type SyncOptions, syncSource } from '../../client/pipeline-sync.js';
 import { loadConfig } from '../../connections/config.js';
 import { findEnvironment } from '../../connections/environments.js';
+import { DrayageError } from '../../operations/errors.js';
 import { invalidPipeline } from '../../pipelines/problems.js';
 import { type OutputOptions, print, say, table } from '../output.js';
 import { withSession } from '../session.js';
@@ -29,6 +30,10 @@ export async function sync(
     // The workers' config decides, but one that is at hand and has environments can catch a slip.
     const config = await loadConfig(options.config);
     if (Object.keys(config.environments).length > 0) findEnvironment(config, options.environment);
+    if (options.dynamodb && config.pipelineTables && options.environment === config.environment) {
+      const why = `Workers sync the tables for "${config.environment}" by themselves, so every schedule would fire twice.`;
+      throw new DrayageError('InvalidInput', `${why} Leave out --env.`);
+    }
   }
   const sources = await readSources(files, options);
   const changes: SyncChange[] = [];

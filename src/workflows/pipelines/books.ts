@@ -1,5 +1,5 @@
 import type { TaskRef } from '../../activities/pipelines/prepare.js';
-import type { TaskState } from '../../operations/pipelines.js';
+import type { Owner, StoredValue, TaskState } from '../../operations/pipelines.js';
 import {
   decodeStates,
   type Outcome,
@@ -7,6 +7,7 @@ import {
   type RunPlan,
   type RunRecord,
   STATE_LETTERS,
+  supersede,
   taskOfKey,
 } from '../../pipelines/run-state.js';
 import { callLocally } from './call-locally.js';
@@ -21,6 +22,7 @@ export class Books {
   /** By task, and then by key. */
   private readonly recent = new Map<string, Map<string, Outcome>>();
   private recentSize = 0;
+  private archiving = false;
 
   constructor(
     readonly plan: RunPlan,
@@ -30,7 +32,7 @@ export class Books {
     for (const [key, outcome] of Object.entries(opening.ledger.recent)) this.note(key, outcome);
   }
 
-  get owner(): RunRecord['owner'] {
+  get owner(): Owner {
     return this.opening.owner;
   }
 
@@ -53,7 +55,8 @@ export class Books {
 
   note(key: string, outcome: Outcome): void {
     const task = taskOfKey(key);
-    this.recent.set(task, (this.recent.get(task) ?? new Map<string, Outcome>()).set(key, outcome));
+    const outcomes = this.recent.get(task) ?? new Map<string, Outcome>();
+    this.recent.set(task, outcomes.set(key, supersede(outcomes.get(key), outcome)));
     this.recentSize += key.length + JSON.stringify(outcome).length;
   }
 
@@ -64,8 +67,6 @@ export class Books {
     this.note(key, isLarge ? { ...rest, stored: await this.store(result) } : outcome);
     if (this.recentSize > LARGEST_RECENT) await this.archive();
   }
-
-  private archiving = false;
 
   private async archive(): Promise<void> {
     if (this.archiving) return;
@@ -80,7 +81,7 @@ export class Books {
     this.archiving = false;
   }
 
-  store(value: unknown): Promise<RunRecord['ledger']['archives'][number]> {
+  store(value: unknown): Promise<StoredValue> {
     return callLocally('storePipelineValue', { value, owner: this.opening.owner });
   }
 
