@@ -1,4 +1,4 @@
-import { findOperation, isOperationName } from '../operations/catalogue.js';
+import { isOperationName } from '../operations/catalogue.js';
 import type { Alert, Pipeline, Task } from '../operations/pipeline-definition.js';
 import { invalidPipeline } from './problems.js';
 import type { PlannedTask, RunPlan } from './run-state.js';
@@ -24,7 +24,7 @@ export function planRun(pipeline: Pipeline, defaultAlerts: Alert[]): RunPlan {
     return {
       name,
       run,
-      kind: isOperationName(run) ? findOperation(run).kind : 'registered',
+      registered: isOperationName(run) ? undefined : true,
       after: find(task.after ?? []),
       when,
       evenIfFailed: task.evenIfFailed && find(task.evenIfFailed),

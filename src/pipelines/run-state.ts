@@ -24,7 +24,8 @@ export interface Snapshot {
 export interface PlannedTask {
   name: string;
   run: string;
-  kind: 'activity' | 'workflow' | 'registered';
+  /** Whether it runs a task type of the user's, and not an operation. */
+  registered?: true | undefined;
   after: number[];
   when?: RunRule | undefined;
   evenIfFailed?: number[] | undefined;

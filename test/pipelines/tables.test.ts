@@ -2,7 +2,7 @@ import { DynamoDBDocument } from '@aws-sdk/lib-dynamodb';
 import { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import { beforeAll, expect, test } from 'vitest';
 import { startRedshift } from '../stand-ins/redshift/index.js';
-import { gate } from '../support/proxy.js';
+import { gate, jsonAnswer, startProxy } from '../support/proxy.js';
 import { atEnd, eventually, failureOf, stack, unique } from '../support/stack.js';
 import { deployHere, fail, statesOf, step } from './support.js';
 
@@ -10,14 +10,15 @@ const documents = DynamoDBDocument.from(new DynamoDBClient(stack.aws), {
   marshallOptions: { removeUndefinedValues: true },
 });
 const tables = { scheduler: unique('scheduler'), job: unique('job'), task: unique('task') };
-let drayage, dray, run, redshift;
+let drayage, dray, run, redshift, dataApi;
 
 beforeAll(async () => {
   redshift = await startRedshift(stack.aws);
   atEnd(() => redshift.stop());
+  dataApi = await startProxy(redshift.url);
   ({ drayage, dray, run } = await deployHere({
     connections: {
-      live: redshift.connection,
+      live: { ...redshift.connection, endpoint: dataApi.url },
       other: { ...redshift.connection, database: 'no_such_database', workgroup: 'none' },
     },
     environments: { prod: { connections: { redshift: 'live', warehouse: 'live' } } },
@@ -121,10 +122,13 @@ test('SQL that commits as its timeout passes is never run again', async () => {
     retries: 3,
     retryDelay: '0s',
   };
-  const ended = run({ task }, { input: { environment: 'prod' } }).catch((error) => error);
-  await held.reached;
-  setTimeout(() => held.open(), 3000);
-  expect((await ended).message).toContain('not tried again, because it may have taken effect');
+  dataApi.rule(({ action }) => {
+    if (action !== 'CancelStatement') return undefined;
+    held.open();
+    return jsonAnswer({ Status: false });
+  });
+  const { message } = await failureOf(run({ task }, { input: { environment: 'prod' } }));
+  expect(message).toContain('not tried again, because it may have taken effect');
   expect(await redshift.query('SELECT n FROM counted')).toEqual([{ n: 1 }]);
 });
 

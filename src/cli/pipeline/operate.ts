@@ -1,8 +1,8 @@
 import type { BackfillOptions } from '../../client/pipeline-fires.js';
 import type { RetryOptions } from '../../client/pipeline-retry.js';
-import { follow } from '../follow.js';
-import { type OutputOptions, print, say, table } from '../output.js';
-import { openSession, uiLink, withSession } from '../session.js';
+import { type OutputOptions, print, table } from '../output.js';
+import { withSession } from '../session.js';
+import { startAndFollow } from '../start.js';
 
 type Options = OutputOptions & { environment?: string };
 
@@ -30,17 +30,8 @@ export async function backfill(name: string, options: Options & BackfillOptions)
   await print({ name, fires }, options, [...fires.map(toSecond), summary].join('\n'));
 }
 
-export async function retry(id: string, options: Options & RetryOptions & { detach?: boolean }): Promise<void> {
-  const session = await openSession(options);
-  try {
-    const run = await session.drayage.pipelines.retry(id, options);
-    const url = uiLink(session, run.id);
-    if (options.detach) return await print({ id: run.id, url }, options);
-    say(`Run ${run.id}${url ? `\n${url}` : ''}`);
-    await print(await follow(run, { cancelOnInterrupt: session.cancelAll ?? (() => run.cancel()) }), options);
-  } finally {
-    await session.close();
-  }
+export function retry(id: string, options: Options & RetryOptions & { detach?: boolean }): Promise<void> {
+  return startAndFollow(options, ({ drayage }) => drayage.pipelines.retry(id, options));
 }
 
 export async function results(id: string, options: Options): Promise<void> {

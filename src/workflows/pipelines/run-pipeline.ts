@@ -87,7 +87,7 @@ async function runTasks(input: Checked<'runPipeline'>, run: Run, label: string):
     if (state === 'failed' && failures.length < MOST_LISTED) failures.push([task.name, error?.message ?? '']);
     if (state === 'failed' || state === 'succeeded')
       alerts.send(task.alerts, { event: state, task: task.name, cause: error?.message });
-    const { warnings = [] } = (task.kind === 'workflow' && result ? result : {}) as { warnings?: string[] };
+    const { warnings = [] } = (!task.registered && result ? result : {}) as { warnings?: string[] };
     for (const warning of warnings) if (run.warnings.length < MOST_LISTED) run.warn(`${task.name}: ${warning}`);
   });
   // Worked out when asked for, as it looks at every task.

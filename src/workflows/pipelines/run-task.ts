@@ -4,7 +4,7 @@ import { toMs } from '../../operations/duration.js';
 import { shorten } from '../../operations/protocol.js';
 import { type Held, type Outcome, outcomeKey, PIPELINE_TASK, type PlannedTask } from '../../pipelines/run-state.js';
 import { call, callByName } from '../runtime/call.js';
-import { activityOptionsOf } from '../runtime/define.js';
+import { activityOptionsOf, isSingleActivity } from '../runtime/define.js';
 import { endsRun, failure, rootFailure } from '../runtime/failure.js';
 import type { Run } from '../runtime/run.js';
 import type { Books } from './books.js';
@@ -112,7 +112,7 @@ export class UnitRunner {
     outcome: Outcome,
   ): Promise<Held<unknown>> {
     const { run, books, environment } = this;
-    if (task.kind === 'registered') {
+    if (task.registered) {
       const idempotencyKey = run.token('task', key).slice(0, 32);
       return call(
         'runRegisteredTask',
@@ -121,7 +121,7 @@ export class UnitRunner {
       );
     }
     const { value } = input as { value: unknown };
-    if (task.kind === 'activity')
+    if (isSingleActivity(task.run))
       return { value: await callByName(task.run, value, `${key}: ${label}`, activityOptionsOf(task.run, run)) };
     const child = await startChild(task.run, {
       args: [value],
