@@ -10,7 +10,7 @@ import {
   type Result,
 } from '../operations/catalogue.js';
 import { DrayageError, ignoringFailure } from '../operations/errors.js';
-import { DRY_RUN_WORKFLOW, type Plan, shorten } from '../operations/protocol.js';
+import { DRY_RUN_WORKFLOW, escapeMarkdown, type Plan, shorten } from '../operations/protocol.js';
 import { describeIfKnown, inputOf } from './history.js';
 import { Pipelines } from './pipelines.js';
 import { prepareInput } from './prepare-input.js';
@@ -115,7 +115,7 @@ export class Drayage {
       taskQueue: this.taskQueue,
       workflowId: id ?? `${type}-${randomUUID().slice(0, 18)}`,
       workflowIdReusePolicy: 'ALLOW_DUPLICATE_FAILED_ONLY',
-      staticSummary: label,
+      staticSummary: escapeMarkdown(label),
       // Listings carry the memo, but not the summary.
       memo: { label },
     });

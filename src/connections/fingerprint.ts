@@ -11,8 +11,9 @@ async function identify(connections: Connections, name: string | undefined): Pro
   // A profile can name an endpoint too.
   const how = [profile ?? process.env.AWS_PROFILE, roleArn];
   // A stand-in's keys mean nothing to the real STS, and some stand-ins give all keys one account.
-  if (endpoint || endpoints.length > 0) return [where, how, (await sts.config.credentials()).accessKeyId];
-  return [where, how, (await sts.send(new GetCallerIdentityCommand({}))).Account];
+  const askable = !endpoint && endpoints.length === 0;
+  const caller = askable ? await sts.send(new GetCallerIdentityCommand({})).catch(() => undefined) : undefined;
+  return [where, how, caller?.Account ?? (await sts.config.credentials()).accessKeyId];
 }
 
 /** A short name for the AWS accounts, regions and endpoints that a worker with this config would reach. */

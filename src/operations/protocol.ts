@@ -116,3 +116,8 @@ export function shorten(summary: string, length = LONGEST_SUMMARY): string {
   if (characters.length <= length) return summary;
   return `${characters.slice(0, length / 2).join('')}…${characters.slice(1 - length / 2).join('')}`;
 }
+
+/** The Temporal UI reads a run's summary and details as Markdown, in which a key could pass for a link. */
+export function escapeMarkdown(text: string): string {
+  return text.replace(/[[\]<*`\\]/g, '\\$&');
+}

@@ -213,6 +213,16 @@ describe.concurrent('failures', () => {
     expect((await failureOf(run.result())).type).toBe('SourceChanged');
   });
 
+  test('a source bucket that may only be read gets advice, and `staging` settles it', async () => {
+    const { bucket, input } = await prepare({ 'a.csv': csvOf(1), 'a.csv.bak': '' });
+    const denied = { status: 403, headers: {}, body: '<Error><Code>AccessDenied</Code></Error>' };
+    proxy.rule(({ method, url }) => (method === 'PUT' && url.includes(bucket) ? denied : undefined));
+    expect((await failureOf(drayage.run('importToNewTable', input))).message).toContain('Set `staging`');
+    const staging = await makeBucket();
+    expect((await drayage.run('importToNewTable', { ...input, staging: `s3://${staging}/` })).itemsWritten).toBe(1);
+    expect(await listKeys(staging)).toEqual([]);
+  });
+
   test('a timeout says that the import goes on', async () => {
     const { table, input } = await prepare({ 'a.csv': csvOf(1) }, { timeout: '1s' });
     const held = holdImport(table);

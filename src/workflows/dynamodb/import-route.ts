@@ -9,7 +9,7 @@ import type { NativeImport, TableKeys } from '../../records/index.js';
 import { call } from '../runtime/call.js';
 import { fanOut } from '../runtime/fan-out.js';
 import type { Run } from '../runtime/run.js';
-import { openStaging } from '../runtime/staging.js';
+import { adviseOnStaging, openStaging } from '../runtime/staging.js';
 import { checkItems, firstUrl, refuseStagingOutsideS3, sourceOf, stageItems } from './source-items.js';
 
 const MOST_OBJECTS = 50_000;
@@ -100,7 +100,7 @@ export async function readySource(run: Run, input: ImportInput, route: Route): P
     shared: { source: from.source, folder },
     shards: plan.shards,
     progress: { phase: 'Staging copies', counted: 'objects', total: plan.objectCount, unit: 'files' },
-  });
+  }).catch(adviseOnStaging);
   return { request: { ...route.native, prefix: folder, ...ownerOf(run, input) }, result };
 }
 

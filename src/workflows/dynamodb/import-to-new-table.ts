@@ -29,10 +29,10 @@ async function check(input: Input, run: Run): Promise<Route> {
   return chooseRoute(run, input, keys, false);
 }
 
-function withFateOfTable(error: unknown, { table, deleteOnError }: Input): unknown {
-  const { type, details } = rootFailure(error);
+function withFateOfTable(error: unknown, { table, deleteOnError }: Input, run: Run): unknown {
+  const { details } = rootFailure(error);
   const { leftTable } = (details?.[0] ?? {}) as { leftTable?: boolean };
-  if (leftTable === false || type === 'TableExists') return error;
+  if (leftTable === false || run.progress.phase.startsWith('Starting')) return error;
   if (deleteOnError) return withRemark(error, `As deleteOnError is set, the import's table ${table} is deleted.`);
   const verb = leftTable ? 'remains' : 'may remain';
   return withRemark(error, `A partly filled table ${table} ${verb}. Delete it before a new run, or set deleteOnError.`);
@@ -66,7 +66,7 @@ export const importToNewTable = defineWorkflow('importToNewTable', {
     }
     const { importArn, tableArn, itemsImported } = await awaitImport(run, job, route, source).catch(
       (error: unknown) => {
-        throw withFateOfTable(error, input);
+        throw withFateOfTable(error, input, run);
       },
     );
     await run.janitor.forget(importedTable(table));

@@ -9,7 +9,7 @@ import { failure } from '../runtime/failure.js';
 import { fanOut } from '../runtime/fan-out.js';
 import { rejectsPolicy, settleRejects } from '../runtime/rejects.js';
 import type { Run } from '../runtime/run.js';
-import { openStaging, stagingFolder } from '../runtime/staging.js';
+import { adviseOnStaging, openStaging, stagingFolder } from '../runtime/staging.js';
 
 const ITEMS_PER_PART = 5000;
 const MOST_PARTS = 8;
@@ -66,7 +66,7 @@ export async function stageItems(run: Run, input: Staged, from: ItemSource, chec
     shared: { ...from, folder, connection: input.connection },
     shards: checked.parts,
     progress: { phase: 'Staging items', counted: 'staged', total: checked.items, unit: 'items' },
-  });
+  }).catch(adviseOnStaging);
   return folder;
 }
 

@@ -5,7 +5,6 @@ import {
   isCancellation,
   metricMeter,
   scheduleLocalActivity,
-  setCurrentDetails,
   setHandler,
   upsertMemo,
   workflowInfo,
@@ -23,6 +22,7 @@ import {
 } from '../../operations/protocol.js';
 import { countResult } from '../../operations/metrics.js';
 import { callByName, RETRY } from './call.js';
+import { showDetails } from './details.js';
 import { endsRun, failure, rootFailure } from './failure.js';
 import { type EndLineage, startLineage } from './lineage.js';
 import { Run } from './run.js';
@@ -66,7 +66,7 @@ async function operate<Outcome extends object>(
       { startToCloseTimeout: '30s', retry: RETRY, summary: 'Validate the input' },
     );
     run.deployment = deployment;
-    setCurrentDetails(label);
+    showDetails(label);
     if (deployment.hasLineage && workflowInfo().workflowType !== DRY_RUN_WORKFLOW)
       endLineage = startLineage(operation, input);
 

@@ -9,7 +9,14 @@ import {
 import { DrayageError } from '../../operations/errors.js';
 
 export function failure(type: string, message: string, details?: unknown): ApplicationFailure {
-  return ApplicationFailure.create({ type, message, nonRetryable: true, details: details ? [details] : undefined });
+  const made = ApplicationFailure.create({
+    type,
+    message,
+    nonRetryable: true,
+    details: details ? [details] : undefined,
+  });
+  // The message is the whole story, and in the UI a stack would bury it.
+  return Object.assign(made, { stack: '' });
 }
 
 /** False for a bug in workflow code, which must stall the run until it is fixed rather than end it. */

@@ -2,6 +2,7 @@ import { CancellationScope, condition, sleep } from '@temporalio/workflow';
 import type { ActivityInput, ActivityResult, SliceName } from '../../activities/all.js';
 import {
   type Counts,
+  describeProgress,
   describeRate,
   type Progress,
   type RateRule,
@@ -74,13 +75,18 @@ const loop = defineLoop<State, FanOutResult<unknown>>('fan-out', async (state, h
     const result = await callByName<SliceResult<unknown, unknown>>(
       job.activity,
       slice satisfies Slice<unknown, unknown, unknown>,
-      `${progress.phase} (${shardIndex + 1} of ${job.shards.length})`,
+      describeProgress({
+        ...progress,
+        done: counts[counted] ?? 0,
+        note: `part ${shardIndex + 1} of ${job.shards.length}`,
+      }),
       { taskQueue: job.taskQueue, retry: { ...RETRY, maximumAttempts: job.maxAttempts ?? RETRY.maximumAttempts } },
     );
     for (const [name, count] of Object.entries(result.counts)) counts[name] = (counts[name] ?? 0) + count;
     if (result.output !== undefined && outputs.length < (job.maxOutputs ?? Infinity)) outputs.push(result.output);
     report();
-    if (result.restMs && (result.cursor !== undefined || waiting() > 0)) await sleep(result.restMs);
+    if (result.restMs && (result.cursor !== undefined || waiting() > 0))
+      await sleep(result.restMs, { summary: 'Keep to the rate' });
     if (result.cursor !== undefined) begun.push({ shardIndex, cursor: result.cursor });
   };
 

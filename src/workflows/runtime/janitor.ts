@@ -6,7 +6,6 @@ import {
   continueAsNew,
   defineSignal,
   log,
-  setCurrentDetails,
   setHandler,
   sleep,
   startChild,
@@ -17,6 +16,7 @@ import type { ActivityInput, CleanupName } from '../../activities/all.js';
 import { type Cleanup, type CleanupStatus, type JanitorState, shorten } from '../../operations/protocol.js';
 import { backoffMs } from './backoff.js';
 import { call, callByName, CREATE_TIMEOUT_MS, RETRY } from './call.js';
+import { showDetails } from './details.js';
 import { endsRun, rootFailure } from './failure.js';
 
 const FALLBACK_CHECK_MS = 10 * 60_000;
@@ -136,7 +136,7 @@ export async function drayageJanitor(state: JanitorState): Promise<void> {
         if (!endsRun(error)) throw error;
         const message = `The janitor failed and will try again. ${rootFailure(error).message}`;
         log.error(message);
-        setCurrentDetails(message);
+        showDetails(message);
         await sleep(backoffMs(Date.now() - since, LONGEST_PAUSE_AFTER_FAILURE_MS));
       }
     }
@@ -154,7 +154,7 @@ export async function drayageJanitor(state: JanitorState): Promise<void> {
       woken = false;
       return state.ownerClosed;
     });
-    const sweep = (): Promise<boolean> => runCleanups(state.cleanups, setCurrentDetails);
+    const sweep = (): Promise<boolean> => runCleanups(state.cleanups, showDetails);
     // Terminate does not stop a running activity, which may yet create what was just looked for.
     const lastCreation = Date.now() + CREATE_TIMEOUT_MS;
     await keepTrying(sweep);

@@ -4,13 +4,13 @@ import {
   continueAsNew,
   defineSignal,
   getExternalWorkflowHandle,
-  setCurrentDetails,
   setHandler,
   startChild,
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
 import { describeProgress, type Progress, shorten } from '../../operations/protocol.js';
+import { showDetails } from './details.js';
 import { endsRun, rootFailure } from './failure.js';
 import type { Run } from './run.js';
 
@@ -110,7 +110,7 @@ export async function drayageLoop(loop: LoopRun): Promise<unknown> {
       return loop.rate;
     },
     report(progress) {
-      setCurrentDetails(describeProgress(progress));
+      showDetails(describeProgress(progress));
       unsent = progress;
       const gap = Math.max(SHORTEST_REPORT_GAP_MS, (Date.now() - loop.startedAt) * REPORT_GAP_SHARE);
       if (Date.now() - loop.reportedAt >= gap) void send();

@@ -1,5 +1,5 @@
 import { sleep } from '@temporalio/workflow';
-import type { Progress } from '../../operations/protocol.js';
+import { describeProgress, type Progress, shorten } from '../../operations/protocol.js';
 import { backoffMs } from './backoff.js';
 import { defineLoop } from './loop.js';
 import type { Run } from './run.js';
@@ -41,7 +41,8 @@ export function definePoll<State>(
         const now = Date.now();
         if (checked.done || now >= deadline) return { result: { state, timedOut: !checked.done } };
         const usual = eager ? backoffMs(now - since, checkEveryMs) : checkEveryMs;
-        await sleep(Math.max(1, Math.min(usual, deadline - now, (checked.dueAt ?? Infinity) - now)));
+        const waitMs = Math.max(1, Math.min(usual, deadline - now, (checked.dueAt ?? Infinity) - now));
+        await sleep(waitMs, { summary: checked.progress && shorten(describeProgress(checked.progress)) });
       } while (!historyIsLong());
       return { resume: { state, pace, since } };
     },

@@ -97,7 +97,10 @@ export async function runRemoteJob<Describe extends JobStatusName>(
     const { state, timedOut } = await watchJob(run, watch, { ...pace, deadline }).catch(async (error: unknown) => {
       if (!endsRun(error)) throw error;
       if (!isCancellation(error)) throw withRemark(error, `The outcome of ${job.what} is unknown; it may still run.`);
-      if ((await stop())?.succeeded) run.phase(`Too late to cancel: ${job.what} had finished`);
+      const stopped = await stop();
+      if (!stopped) run.phase(`The service cannot stop ${job.what}`);
+      if (stopped?.succeeded) run.phase(`Too late to cancel: ${job.what} had finished`);
+
       throw error;
     });
     const status = (timedOut ? await stop() : noteEnd(state.status)) as

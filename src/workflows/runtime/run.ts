@@ -1,7 +1,8 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex } from '@noble/hashes/utils.js';
-import { defineUpdate, log, setCurrentDetails, setHandler, workflowInfo } from '@temporalio/workflow';
+import { defineUpdate, log, setHandler, workflowInfo } from '@temporalio/workflow';
 import { describeProgress, type Progress, SET_RATE_UPDATE } from '../../operations/protocol.js';
+import { showDetails } from './details.js';
 import { failure } from './failure.js';
 import { Janitor } from './janitor.js';
 
@@ -36,7 +37,7 @@ export class Run {
 
   report(progress: Progress): void {
     this.progress = progress;
-    setCurrentDetails(describeProgress(progress));
+    showDetails(describeProgress(progress));
   }
 
   phase(phase: string, note?: string): void {

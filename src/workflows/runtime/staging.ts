@@ -1,4 +1,5 @@
 import { formatLocation, ownFolderBeside, parseLocation } from '../../operations/location.js';
+import { endsRun, rootFailure, withRemark } from './failure.js';
 import type { Run } from './run.js';
 
 interface StagingChoice {
@@ -17,4 +18,12 @@ export async function openStaging(run: Run, choice: StagingChoice, beside: strin
   const folder = stagingFolder(run, choice, beside);
   await run.janitor.watch(`staged objects in ${folder}`, 'removeStaging', { folder, connection: choice.connection });
   return folder;
+}
+
+/** A `catch` handler for steps that stage: a source's bucket is often one that the worker may only read. */
+export function adviseOnStaging(error: unknown): never {
+  const denied = endsRun(error) && rootFailure(error).type === 'AccessDenied';
+  throw denied
+    ? withRemark(error, 'This run has to stage objects. Set `staging` to a folder that it may write.')
+    : error;
 }
