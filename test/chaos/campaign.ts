@@ -36,7 +36,7 @@ export async function runCampaign({ scenarios, runs, seed, program, endings, str
   const entries = Object.entries(scenarios);
   const trials = Array.from({ length: runs }, (_, index) => {
     const [operation, scenario] = entries[index % entries.length];
-    const ending = random.pick(endings ?? [undefined, undefined, undefined, 'cancel', 'terminate']);
+    const ending = random.pick(endings ?? [undefined, undefined, undefined, 'cancel', 'terminate', 'refusal']);
     return {
       name: `${stem}-${String(index).padStart(4, '0')}`,
       operation,

@@ -40,3 +40,11 @@ export function serviceFaults(random, count) {
     return LOST;
   };
 }
+
+/** A refusal for good, from a service careless enough to quote the request's credentials. */
+export function refusalEchoing(call) {
+  const message = `Refused ${call.url.replaceAll('&', ' ')} with ${call.headers['x-amz-security-token']}`;
+  if (serviceOf(call) === 's3')
+    return { status: 403, headers: {}, body: `<Error><Code>AccessDenied</Code><Message>${message}</Message></Error>` };
+  return jsonAnswer({ __type: 'AccessDeniedException', message, error: { code: 403, message } }, 403);
+}

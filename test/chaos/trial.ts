@@ -5,7 +5,7 @@ import { DrayageError } from '../../src/client.js';
 import { permissionsOf } from '../../src/operations/permissions.js';
 import { listKeys, s3, tablesLike } from '../support/aws.js';
 import { iamActions } from './iam.js';
-import { serviceFaults } from './service-faults.js';
+import { refusalEchoing, serviceFaults } from './service-faults.js';
 
 /** The server may be restarting at any moment. */
 export async function persistently(call) {
@@ -38,16 +38,18 @@ export async function runTrial({ name, operation, scenario, ending, random }, { 
     input,
     completed,
     stopped,
-    mayFail = [],
+
     uses = [operation],
   } = await scenario({ ...world.forRun(name), random });
   const used = new Set();
   const faults = serviceFaults(random, count);
-  let callsBeforeEnding = ending ? random.between(1, 12) : Infinity;
+  let callsBeforeEnding = ending ? random.between(1, random.pick([2, 6, 14])) : Infinity;
   world.watch(name, async (call) => {
     for (const action of iamActions(call)) used.add(action);
     // The call is held meanwhile, so the ending strikes while it is in flight.
     if (--callsBeforeEnding === 0) {
+      if (ending === 'refusal') return count(ending) && refusalEchoing(call);
+
       const handle = drayage.temporal.workflow.getHandle(name);
       await handle[ending]().then(
         () => count(ending),
@@ -66,8 +68,8 @@ export async function runTrial({ name, operation, scenario, ending, random }, { 
   count(error ? `ended ${error.type}` : 'ended well');
 
   return async () => {
-    const expected = [...mayFail, { cancel: 'Cancelled', terminate: 'Terminated' }[ending]];
-    if (error && !expected.includes(error.type)) throw error;
+    const expected = { cancel: 'Cancelled', terminate: 'Terminated' }[ending];
+    if (error && ending !== 'refusal' && error.type !== expected) throw error;
     await vi.waitFor(async () => expect(await leftoversOf(name)).toEqual([]), { timeout: 3000, interval: 500 });
     await (error ? stopped?.(error) : completed(result));
     expect(await world.jobsStartedBy(name), 'remote jobs').toBeLessThanOrEqual(1);
