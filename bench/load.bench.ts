@@ -1,5 +1,5 @@
 import { printRates, type Stage, startStage } from './dynamodb/stage.js';
-import { deploy, type Deployment, seconds } from './support/harness.js';
+import { deploy, type Deployment, median, seconds } from './support/harness.js';
 
 const ROWS = 1_000_000;
 const BATCH_WRITER_ROWS = 16_000;
@@ -24,7 +24,7 @@ async function threeRows(stage: Stage, drayage: Deployment): Promise<void> {
       await stage.s3.copyObject({ Bucket: 'bench', Key, CopySource: `bench/${await stage.upload(3)}` });
       await stage.rate(3, async () => times.push(await seconds(() => load(Key))));
     }
-    return `${times.sort((left, right) => left - right)[2]?.toFixed(2)} s through ${name}`;
+    return `${median(times).toFixed(2)} s through ${name}`;
   };
   const viaCli = await time((key) => drayage.run('loadIntoTable', inputFor(key)), 'the CLI');
   const viaClient = await time((key) => drayage.client.run('loadIntoTable', inputFor(key)), 'the client');

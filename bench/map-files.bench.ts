@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { execa } from 'execa';
 import { ROWS, setUp } from './map-files-setup.js';
-import { atEnd, peer } from './support/harness.js';
+import { atEnd, median, peer } from './support/harness.js';
 
 const ROUNDS = 5;
 
@@ -20,8 +20,6 @@ async function startSpark(source: string, destination: string): Promise<() => Pr
     return Number(value);
   };
 }
-
-const median = (times: number[]): number => times.toSorted((a, b) => a - b)[times.length >> 1] ?? NaN;
 
 export default async function mapFiles(): Promise<void> {
   const { csv, upload, map, report } = await setUp();

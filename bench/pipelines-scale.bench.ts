@@ -1,11 +1,11 @@
 // Pipelines of 5,000 tasks against Temporal's history limits (51,200 events, 50 MB).
-import { deployWithClient, shape } from './pipelines/shapes.js';
-import { seconds } from './support/harness.js';
+import { shape } from './pipelines/shapes.js';
+import { deploy, seconds } from './support/harness.js';
 
 const TASKS = 5000;
 
 export default async function (): Promise<void> {
-  const { drayage } = await deployWithClient();
+  const { client: drayage } = await deploy({});
   for (const kind of ['fan', 'chain'] as const) {
     let succeeded = 0;
     const took = await seconds(async () => {

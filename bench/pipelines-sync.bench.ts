@@ -3,13 +3,13 @@ import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { stringify } from 'yaml';
-import { deployWithClient, shape } from './pipelines/shapes.js';
-import { scratchFolder, seconds } from './support/harness.js';
+import { shape } from './pipelines/shapes.js';
+import { deploy, scratchFolder, seconds } from './support/harness.js';
 
 const SCHEDULES = 1000;
 
 export default async function (): Promise<void> {
-  const [{ env }, folder] = await Promise.all([deployWithClient(), scratchFolder()]);
+  const [{ env }, folder] = await Promise.all([deploy({}), scratchFolder()]);
   for (let at = 0; at < SCHEDULES; at++) {
     const schedule = { cron: `${at % 60} 2 1 1 *`, timezone: 'Europe/Berlin' };
     await writeFile(join(folder, `p${at}.yaml`), stringify({ ...shape('chain', 5), name: `p${at}`, schedule }));

@@ -1,7 +1,7 @@
 // A chain of 20 tasks and 50 side by side, beside Airflow 3. Neither system is up while the other is timed.
 import { startAirflow } from './pipelines/airflow.js';
-import { deployWithClient, shape } from './pipelines/shapes.js';
-import { endAll, seconds } from './support/harness.js';
+import { shape } from './pipelines/shapes.js';
+import { deploy, endAll, median, seconds } from './support/harness.js';
 
 const SHAPES = [
   ['chain', 20],
@@ -10,7 +10,7 @@ const SHAPES = [
 const RUNS = 7;
 
 export default async function (): Promise<void> {
-  const { drayage } = await deployWithClient();
+  const { client: drayage } = await deploy({});
   const ours = new Map<string, number[]>();
   for (const [kind, size] of SHAPES) {
     const times: number[] = [];
@@ -24,17 +24,17 @@ export default async function (): Promise<void> {
   const rows = [];
   for (const [kind, size] of SHAPES) {
     const times = ours.get(kind) ?? [];
-    const median = times.toSorted((left, right) => left - right)[(RUNS - 1) / 2] ?? NaN;
+    const typical = median(times);
     // Airflow's scheduler marks an EmptyOperator done without running anything.
     for (const operator of ['empty', 'python']) {
       const theirs = await airflow.time(`${kind}_${operator}`);
       rows.push({
         shape: `${kind} of ${size}`,
         'Drayage, first (s)': times[0]?.toFixed(2),
-        'Drayage, median (s)': median.toFixed(2),
+        'Drayage, median (s)': typical.toFixed(2),
         [`Airflow ${airflow.version}`]: operator,
         'Airflow (s)': theirs.toFixed(1),
-        ratio: `${(theirs / median).toFixed(1)}x`,
+        ratio: `${(theirs / typical).toFixed(1)}x`,
       });
     }
   }

@@ -1,5 +1,6 @@
 // A DynamoDB endpoint that stores nothing: it counts puts and answers after 10 ms. An import ends at once, and
-// scanning any table gives the rows asked for on the command line, in pages of about 1 MB.
+// scanning any table gives the rows asked for on the command line, in pages of about 1 MB. A job into a
+// table with `rows-N` in its name reports N items.
 import { createServer } from 'node:http';
 import { cellsOf, itemOf } from './rows.js';
 
@@ -11,6 +12,8 @@ let puts = 0;
 
 interface Request {
   TableName: string;
+  ImportArn?: string;
+  BulkOperationArn?: string;
   TableCreationParameters: { TableName: string };
   Limit?: number;
   Segment?: number;
@@ -32,11 +35,16 @@ function answer(action: string, request: Request): object {
   if (action === 'ImportTable') tables.add(request.TableCreationParameters.TableName);
   if (action === 'DeleteTable') tables.delete(request.TableName);
   if (action !== 'DescribeTable') {
+    const { ImportArn, BulkOperationArn, TableName, TableCreationParameters } = request;
+    const arn = ImportArn ?? BulkOperationArn ?? TableName ?? TableCreationParameters?.TableName ?? '';
+    const count = Number(/rows-(\d+)/.exec(arn)?.[1] ?? rows);
     return {
-      ImportTableDescription: { ImportArn: `${TableArn}/import/1`, ImportStatus: 'COMPLETED', ImportedItemCount: rows },
+      ImportTableDescription: { ImportArn: arn, ImportStatus: 'COMPLETED', ImportedItemCount: count },
+      BulkOperationDescription: { BulkOperationArn: arn, BulkOperationStatus: 'COMPLETED', ProcessedItemCount: count },
     };
   }
-  if (!tables.has(request.TableName)) return { __type: 'ResourceNotFoundException' };
+  if (!tables.has(request.TableName) && !request.TableName.startsWith('rows-'))
+    return { __type: 'ResourceNotFoundException' };
   const KeySchema = [{ AttributeName: 'id', KeyType: 'HASH' }];
   return {
     Table: {

@@ -3,9 +3,7 @@ import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { S3 } from '@aws-sdk/client-s3';
 import { execa } from 'execa';
-import getPort from 'get-port';
-import { acceptsConnections, LOOPBACK, startServer } from '../../src/sandbox/server.js';
-import { atEnd, AWS_ENV, type Env, peer, scratchFolder, startMinio } from '../support/harness.js';
+import { AWS_ENV, type Env, peer, scratchFolder, startHelper, startMinio } from '../support/harness.js';
 import { csvChunks } from './rows.js';
 
 export interface Stage {
@@ -21,15 +19,12 @@ export interface Stage {
 
 /** MinIO for files, and the counting sink for DynamoDB. Its tables hold `tableRows` items. */
 export async function startStage(tableRows: number): Promise<Stage> {
-  const [{ url, s3 }, python, port] = await Promise.all([
+  const [{ url, s3 }, python, sinkUrl] = await Promise.all([
     startMinio(),
     peer('python', 'boto3'),
-    getPort({ host: LOOPBACK }),
+    startHelper('bench/dynamodb/sink.ts', `${tableRows}`),
   ]);
-  const args = ['--import', 'tsx', 'bench/dynamodb/sink.ts', `${port}`, `${tableRows}`];
-  atEnd((await startServer(process.execPath, args, () => acceptsConnections(port))).stop);
   await s3.createBucket({ Bucket: 'bench' });
-  const sinkUrl = `http://${LOOPBACK}:${port}`;
   const env = { ...AWS_ENV, AWS_ENDPOINT_URL_S3: url, AWS_ENDPOINT_URL_DYNAMODB: sinkUrl };
   return {
     env,

@@ -3,9 +3,11 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { S3 } from '@aws-sdk/client-s3';
 import { execa, type ResultPromise } from 'execa';
+import getPort from 'get-port';
 import { connect, type Drayage } from '../../src/client.js';
 import { SANDBOX_CREDENTIALS, SANDBOX_REGION } from '../../src/sandbox/credentials.js';
 import { installProgram } from '../../src/sandbox/programs.js';
+import { acceptsConnections, LOOPBACK, startServer } from '../../src/sandbox/server.js';
 import { startLocalTemporal } from '../../src/sandbox/temporal.js';
 import { launchMinio } from '../../test/support/minio.js';
 
@@ -47,6 +49,18 @@ export async function seconds(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
   return (performance.now() - start) / 1000;
+}
+
+export function median(values: number[]): number {
+  return values.toSorted((left, right) => left - right)[values.length >> 1] ?? NaN;
+}
+
+/** Runs a server script in a process of its own, with a free port as its first argument, and returns its URL. */
+export async function startHelper(script: string, ...args: string[]): Promise<string> {
+  const port = await getPort({ host: LOOPBACK });
+  const command = ['--import', 'tsx', script, `${port}`, ...args];
+  atEnd((await startServer(process.execPath, command, () => acceptsConnections(port))).stop);
+  return `http://${LOOPBACK}:${port}`;
 }
 
 export async function startMinio(): Promise<{ url: string; s3: S3 }> {

@@ -46,7 +46,8 @@ function troubleOf({ raw, taskQueue }: WorkflowExecutionDescription): string | u
     return `No worker has taken the run from task queue "${taskQueue}". Start one with \`dray worker\`.`;
   }
   const retried = raw.pendingActivities?.find(({ lastFailure }) => lastFailure);
-  return retried && `Attempt ${retried.attempt} of ${retried.maximumAttempts}, after: ${retried.lastFailure?.message}`;
+  const limit = retried?.maximumAttempts ? ` of ${retried.maximumAttempts}` : '';
+  return retried && `Attempt ${retried.attempt}${limit}, after: ${retried.lastFailure?.message}`;
 }
 
 /** A run of an operation. Its failures are `DrayageError`s, whose `type` is stable. */

@@ -14,9 +14,13 @@ export class Secrets {
   async resolve(secret: Secret): Promise<string> {
     const value = await this.read(secret);
     if (!value) throw new DrayageError('SecretNotFound', `The secret ${JSON.stringify(secret)} is missing or empty.`);
+    this.remember(value);
+    return value;
+  }
+
+  remember(value: string): void {
     const forms = [value, encodeURIComponent(value), new URLSearchParams({ '': value }).toString().slice(1)];
     if (value.length >= SHORTEST_SCRUBBED) for (const form of forms) this.seen.add(form);
-    return value;
   }
 
   scrub(text: string): string {

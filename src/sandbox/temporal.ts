@@ -31,6 +31,9 @@ const TUNING = [
   'matching.numTaskqueueWritePartitions=1',
 ];
 
+// Its heap is small and mostly garbage, so Go's default would spend much of the server's time collecting.
+const SERVER_ENV = { TEMPORAL_VERSION_CHECK_DISABLED: '1', GOGC: '300' };
+
 export interface LocalTemporalOptions {
   namespace: string;
   port?: number | undefined;
@@ -70,6 +73,6 @@ export async function startLocalTemporal(options: LocalTemporalOptions): Promise
     TUNING.flatMap((setting) => ['--dynamic-config-value', setting]),
   ].flat();
   const isReady = async (): Promise<boolean> => (await acceptsConnections(port)) && servesNamespace(address, namespace);
-  const server = await startServer(command, args, isReady, { TEMPORAL_VERSION_CHECK_DISABLED: '1' });
+  const server = await startServer(command, args, isReady, SERVER_ENV);
   return { ...server, address, uiUrl: uiPort ? `http://${LOOPBACK}:${uiPort}` : undefined };
 }

@@ -91,4 +91,3 @@ export function digestOf(...parts: (string | number)[]): Digest {
 export function combineDigests(digests: Digest[]): Digest {
   return digests.reduce((all, digest) => all ^ BigInt(`0x${digest}`), 0n).toString(16);
 }
-export { keyFilter };

@@ -58,8 +58,10 @@ async function partsSoFar(
   count: number,
 ): Promise<s3.CompletedPart[]> {
   const parts: s3.CompletedPart[] = [];
-  for await (const { Parts = [] } of s3.paginateListParts({ client }, { ...upload }, sending)) {
+  for await (const { Parts = [], IsTruncated } of s3.paginateListParts({ client }, { ...upload }, sending)) {
     parts.push(...Parts.map(({ PartNumber, ETag, ChecksumCRC32 }) => ({ PartNumber, ETag, ChecksumCRC32 })));
+    // The last page has a marker too, which the paginator would follow for ever.
+    if (!IsTruncated) break;
   }
   if (parts[count - 1]?.PartNumber !== count) {
     throw Object.assign(new Error('The unfinished upload has lost parts.'), { name: 'NoSuchUpload' });

@@ -1,4 +1,5 @@
 import type { Readable } from 'node:stream';
+import { ignoringFailure } from '../operations/errors.js';
 import type { Location } from '../operations/location.js';
 import type { StoreContext } from './open-store.js';
 import { openS3, type S3Session } from './s3-client.js';
@@ -40,7 +41,9 @@ class S3Store implements ObjectStore {
   }
 
   async purge(folder: Location): Promise<void> {
-    await purge(this.session, folder);
+    await purge(this.session, folder).catch(ignoringFailure('AccessDenied'));
+    // A role that may not see versions and uploads can still remove the objects.
+    for await (const page of this.list(folder)) await this.delete(page);
   }
 }
 

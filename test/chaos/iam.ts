@@ -5,6 +5,8 @@ const S3_BUCKET_ACTIONS = [
   ['GET', 'uploads', 'ListBucketMultipartUploads'],
   ['GET', 'versions', 'ListBucketVersions'],
   ['GET', 'tagging', 'GetBucketTagging'],
+  ['GET', 'notification', 'GetBucketNotification'],
+  ['PUT', 'notification', 'PutBucketNotification'],
   ['GET', 'location', 'GetBucketLocation'],
   ['PUT DELETE', 'tagging', 'PutBucketTagging'],
   ['GET HEAD', '', 'ListBucket'],

@@ -38,9 +38,8 @@ export async function runTrial({ name, operation, scenario, ending, random }, { 
     input,
     completed,
     stopped,
-
     uses = [operation],
-  } = await scenario({ ...world.forRun(name), random });
+  } = await scenario({ ...world.forRun(name), random, ending, watch: (rule) => world.watch(name, rule) });
   const used = new Set();
   const faults = serviceFaults(random, count);
   let callsBeforeEnding = ending ? random.between(1, random.pick([2, 6, 14])) : Infinity;

@@ -1,5 +1,6 @@
 // The services that the fleet talks to, each behind a proxy that knows which run a call belongs to.
 import { startAwsFront } from '../../src/sandbox/aws-front.js';
+import { startAthena, startEmr, startGlue } from '../jobs/services.js';
 import { startGoogle } from '../stand-ins/google/index.js';
 import { startRedshift } from '../stand-ins/redshift/index.js';
 import { putObjects, s3 } from '../support/aws.js';
@@ -33,7 +34,8 @@ export async function startWorld(names) {
   await fetch(datasets, { method: 'POST', body: JSON.stringify({ datasetReference }) });
   const pages = new Map();
   const web = await startProxy(await serve(({ url }, response) => response.end(pages.get(url.split('?')[0]))));
-  const proxies = [aws, warehouse, storage, bigQuery, web];
+  const [glue, athena, emr] = await Promise.all([startGlue(), startAthena(), startEmr()]);
+  const proxies = [aws, warehouse, storage, bigQuery, web, glue, athena, emr];
 
   const connections = {
     google: { ...google.connection, storageEmulator: storage.url, bigQueryEmulator: bigQuery.url },
@@ -63,7 +65,12 @@ export async function startWorld(names) {
       ).size;
     },
 
-    env: { AWS_ENDPOINT_URL: aws.url },
+    env: {
+      AWS_ENDPOINT_URL: aws.url,
+      AWS_ENDPOINT_URL_GLUE: glue.url,
+      AWS_ENDPOINT_URL_ATHENA: athena.url,
+      AWS_ENDPOINT_URL_EMR_SERVERLESS: emr.url,
+    },
     config: { connections, programs },
     sql: () => JSON.stringify(redshift.statements),
     /** Applies a proxy rule to the calls of one run. */
@@ -78,6 +85,9 @@ export async function startWorld(names) {
       redshift,
       google,
       googleDataset,
+      glue,
+      athena,
+      emr,
       /** Serves a body on the connection `web`, and returns its path. */
       web: (body) => pages.set(`/${name}`, body) && `/${name}`,
       /** Makes the run's bucket, and returns its URL. */

@@ -42,9 +42,10 @@ test.concurrent.each([
     { TEMPORAL_TLS_CLIENT_CERT_PATH: certificate.certPath, TEMPORAL_TLS_CLIENT_KEY_PATH: certificate.keyPath },
   ],
 ])('the worker and the CLI connect with %s, and not without', async (_, tls, admits, credentials) => {
-  const { dray, startWorker } = await deploy({ env: await guardedTemporal(tls, admits), workers: 0 });
-  await startWorker(credentials);
+  const [{ dray, startWorker }, guarded] = [await deploy({ workers: 0 }), await guardedTemporal(tls, admits)];
+  const env = { ...guarded, ...credentials };
+  await startWorker(env);
   const args = ['run', 'deleteTable', '--table', 'absent', '--json'];
-  expect(JSON.parse((await dray(args, { env: credentials })).stdout)).toEqual({ deleted: false });
-  expect(JSON.parse((await dray(args)).stdout).error.type).toBe('TemporalUnreachable');
+  expect(JSON.parse((await dray(args, { env })).stdout)).toEqual({ deleted: false });
+  expect(JSON.parse((await dray(args, { env: guarded })).stdout).error.type).toBe('TemporalUnreachable');
 });

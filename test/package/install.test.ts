@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { execa } from 'execa';
+import { publint } from 'publint';
 import { expect, test } from 'vitest';
 import { cleanEnv, scratchFolder } from '../support/stack.js';
 
@@ -59,7 +60,13 @@ test('from npm pack: dray works, and so does every import, in a worker of your o
   expect((await run`node main.mjs`).stdout.split('\n').at(-1)).toBe('[2,"function"]');
 });
 
-test('from a git URL, which builds it: dray works, and every import loads', { timeout: 400_000 }, async () => {
+test('publint finds nothing', async () => {
+  const { messages } = await publint({ pack: false });
+  expect(messages).toEqual([]);
+});
+
+test('from a git URL, which builds it: dray works, and every import loads', { timeout: 400_000 }, async ({ skip }) => {
+  skip(!process.env.RELEASE, 'it takes minutes, so it runs with RELEASE set');
   const { run } = await installed(`git+file://${process.cwd()}`);
   const load =
     "for (const part of ['client', 'worker', 'workflows', 'activities', 'testing']) console.log(Object.keys(await import('drayage/' + part)).length > 0)";

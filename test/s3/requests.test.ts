@@ -158,9 +158,17 @@ test('deleteObjects reports each refused key with its reason', async () => {
           failed: 1,
           failures: [{ url: `s3://${bucket}/p/b`, code: 'AccessDenied', reason: 'Locked' }],
         },
+        { attempt: 1 },
       ],
     });
   }
+});
+
+test('a role that may not list versions still has its staged objects removed', async () => {
+  const bucket = await makeBucket({ '.drayage/run/part': 'x', kept: 'x' });
+  rule(({ url }) => (/[?&](uploads|versions)/.test(url) ? s3Error('AccessDenied') : undefined));
+  await run('removeStaging', { folder: `s3://${bucket}/.drayage/run/` });
+  expect(await listKeys(bucket)).toEqual(['kept']);
 });
 
 test('keys that XML cannot carry are deleted too', async () => {

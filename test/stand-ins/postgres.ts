@@ -1,10 +1,27 @@
+import { randomUUID } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { readFile, rename, writeFile } from 'node:fs/promises';
 import { PGlite, types } from '@electric-sql/pglite';
 
 const AS_TEXT = [types.INT8, types.NUMERIC, types.DATE, types.TIMESTAMP, types.TIMESTAMPTZ, types.JSON, types.JSONB];
 
+/** Creating a database takes seconds, and loading one does not, so an empty one is kept beside the package. */
+async function emptyDatabase(): Promise<Blob> {
+  const path = 'node_modules/@electric-sql/pglite/empty.tar';
+  if (!existsSync(path)) {
+    const [database, draft] = [await PGlite.create(), `${path}.${randomUUID()}`];
+    await writeFile(draft, Buffer.from(await (await database.dumpDataDir('none')).arrayBuffer()));
+    await Promise.all([rename(draft, path), database.close()]);
+  }
+  return new Blob([await readFile(path)]);
+}
+
 /** An in-memory PostgreSQL whose long numbers, times and JSON come back as text. */
 export async function startPostgres(): Promise<PGlite> {
-  const database = await PGlite.create({ parsers: Object.fromEntries(AS_TEXT.map((type) => [type, String])) });
+  const database = await PGlite.create({
+    loadDataDir: await emptyDatabase(),
+    parsers: Object.fromEntries(AS_TEXT.map((type) => [type, String])),
+  });
   await database.exec("SET TimeZone = 'UTC'");
   return database;
 }

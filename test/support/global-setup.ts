@@ -1,5 +1,4 @@
 import { startStack } from '../../src/sandbox/stack.js';
-
 import { recordHistories } from '../upgrades/record.js';
 
 /** One Temporal and one local AWS for all test files. Each file has task queues, buckets and tables of its own. */
@@ -7,7 +6,7 @@ export default async function setUp(project) {
   const { stop, ...stack } = await startStack();
   project.provide('stack', stack);
   return async () => {
-    if (process.env.RECORD_HISTORIES) await recordHistories(stack.temporal, process.env.RECORD_HISTORIES);
+    if (process.env.RELEASE) await recordHistories(stack.temporal, process.env.RELEASE);
     await stop();
   };
 }

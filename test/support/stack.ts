@@ -14,7 +14,7 @@ export const DRAY = resolve('dist/cli/main.js');
 export const PUBLIC_DATA = resolve('../shared/data/public');
 export const NO_PUBLIC_DATA = existsSync(PUBLIC_DATA) ? false : 'the public data folder is absent';
 
-Runtime.install({ logger: new DefaultLogger('ERROR') });
+globalThis.temporalRuntime ??= Runtime.install({ logger: new DefaultLogger('ERROR') });
 
 const endings = [];
 afterAll(async () => {

@@ -8,6 +8,7 @@ export interface VirtualBucket {
   /** The indexes of keys to leave out of listings. */
   deleted: Set<number>;
   listingsBegun: number;
+  copies: number;
   stop: () => void;
 }
 
@@ -25,6 +26,10 @@ export async function startVirtualBucket(size: number, upstream: string): Promis
       });
       request.pipe(forwarded.on('error', () => response.destroy()));
       return;
+    }
+    if (headers['x-amz-copy-source']) {
+      bucket.copies++;
+      return void response.end('<CopyObjectResult><ETag>"e"</ETag></CopyObjectResult>');
     }
     const object = /^\/virtual\/[^?]*(\d{8})\.csv/.exec(path);
     if (object) return void response.end(`id\n${object[1]}\n`);
@@ -45,6 +50,7 @@ export async function startVirtualBucket(size: number, upstream: string): Promis
     keyOf,
     deleted: new Set(),
     listingsBegun: 0,
+    copies: 0,
     stop: () => server.close().closeAllConnections(),
   };
   return bucket;

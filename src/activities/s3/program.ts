@@ -13,6 +13,7 @@ const KEPT_CHARACTERS = 65_536;
 const SHOWN_LINES = 20;
 const SHOWN_CHARACTERS = 4000;
 const GRACE_MS = 2000;
+const SECRET_NAME = /(SECRET|TOKEN|PASSWORD|API_KEY)(_ACCESS_KEY|_KEY)?$/i;
 
 export type Program = ProgramConfig & { name: string };
 
@@ -53,6 +54,7 @@ export async function execute(
   const env = { ...process.env };
   for (const [name, value] of Object.entries(program.env))
     env[name] = typeof value === 'string' ? value : await secrets.resolve(value);
+  for (const [name, value = ''] of Object.entries(env)) if (SECRET_NAME.test(name)) secrets.remember(value);
   const [file = '', ...fixed] = [program.command].flat();
   signal.throwIfAborted();
   // Detached, it leads a process group of its own.

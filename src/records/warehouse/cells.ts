@@ -5,7 +5,7 @@ import type { Step } from '../../operations/transforms.js';
 import type { ValueType } from '../../operations/warehouse-columns.js';
 import type { Branch } from '../rows/branches.js';
 import type { FieldQuery } from '../sql/field-query.js';
-import { literal, matches } from '../sql/text.js';
+import { literal, matches, SUBJECT } from '../sql/text.js';
 import { asJson, asText, shown, type Typed } from '../sql/typed.js';
 
 type Column = Branch['columns'][number];
@@ -75,8 +75,9 @@ export class Cell {
   }
 
   private refuse(when: string, reason: string): void {
-    const value = shown(asText(this.column));
-    this.query.checks.push({ when, column: this.column.field.source, reason: `${value} || ${literal(` ${reason}`)}` });
+    const { column } = this;
+    const explained = `${shown(SUBJECT)} || ${literal(` ${reason}`)}`;
+    this.query.checks.push({ when, column: column.field.source, reason: explained, subject: asText(column) });
   }
 
   private text(maxBytes: number | undefined): Typed {
