@@ -21,7 +21,7 @@ const pages = z
       .min(1)
       .optional()
       .describe('The parameter that takes the cursor. Without it, the cursor is a URL.'),
-    in: z.enum(['query', 'json']).default('query').describe('Whether `param` goes in the query or the `json` body.'),
+    in: z.enum(['query', 'json']).default('query').describe('Whether `param` goes in the query or `jsonBody`.'),
     name: z.string().includes('{page}').default('page-{page}.json').describe("Each page's name in the folder."),
     max: z.int().min(1).max(99_999).default(10_000).describe('More pages than this fail the run.'),
   })
@@ -56,7 +56,7 @@ const httpToObject = defineOperation({
       query: parameters.default({}).describe('Query parameters. They are kept in history: secrets go in a connection.'),
       headers: httpHeaders.default({}).describe('Request headers. They are kept in history too.'),
       body: z.string().optional().describe('A request body, as text.'),
-      json: z
+      jsonBody: z
         .union([z.record(z.string(), z.unknown()), z.array(z.unknown())])
         .optional()
         .describe('A request body, sent as JSON.'),
@@ -95,11 +95,11 @@ const httpToObject = defineOperation({
     })
     .check(propertiesAgree)
     .refine(
-      ({ body, json, form }) => givenCount(body, json, form) <= 1,
-      crossCheck('body', 'give only one of `body`, `json` and `form`'),
+      ({ body, jsonBody, form }) => givenCount(body, jsonBody, form) <= 1,
+      crossCheck('body', 'give only one of `body`, `jsonBody` and `form`'),
     )
     .refine(
-      ({ method, body, json, form }) => !['GET', 'HEAD'].includes(method) || givenCount(body, json, form) === 0,
+      ({ method, body, jsonBody, form }) => !['GET', 'HEAD'].includes(method) || givenCount(body, jsonBody, form) === 0,
       crossCheck('method', 'GET and HEAD take no body. Use `query`, or another method'),
     )
     .refine(
@@ -107,8 +107,8 @@ const httpToObject = defineOperation({
       crossCheck('destination', 'must be a folder (ending in /) with `pages`, and one object without'),
     )
     .refine(
-      (input) => input.pages?.in !== 'json' || (input.pages.param && input.json && !Array.isArray(input.json)),
-      crossCheck('pages', '`in: json` needs `param`, and an object as `json`'),
+      (input) => input.pages?.in !== 'json' || (input.pages.param && input.jsonBody && !Array.isArray(input.jsonBody)),
+      crossCheck('pages', '`in: json` needs `param`, and an object as `jsonBody`'),
     ),
   result: z.object({ bytes: count, objectCount: count, destination: z.string() }),
   label: ({ method, url, destination }) => `${method} ${url.replace(/[?#].*/s, '')} to ${destination}`,

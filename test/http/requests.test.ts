@@ -39,7 +39,7 @@ describe('the request', () => {
       method: 'put',
       query: { q: 'a&b', n: [1, 2] },
       headers: { 'X-Day': 7 },
-      json: { a: 1 },
+      jsonBody: { a: 1 },
     };
     expect(await run('httpToObject', { ...input, destination })).toEqual({ bytes: 4, objectCount: 1, destination });
     expect(seen).toMatchObject([
@@ -227,7 +227,7 @@ describe('pages', () => {
     [{}, {}, '"/more?x=1"', { url: '/more?x=1' }],
     [
       { param: 'after', in: 'json' },
-      { method: 'POST', json: { q: 1 } },
+      { method: 'POST', jsonBody: { q: 1 } },
       '9007199254740993',
       { body: '{"q":1,"after":9007199254740993}' },
     ],

@@ -37,10 +37,10 @@ interface Position {
   request: Omit<HttpRequest, 'url'> & { url: string };
 }
 
-function firstRequest(http: HttpClient, { method, url, query, headers, body, json, form }: Input): HttpRequest {
+function firstRequest(http: HttpClient, { method, url, query, headers, body, jsonBody, form }: Input): HttpRequest {
   const request = { method, url: withQuery(http.resolve(url), query) };
   const typed = (type: string): Record<string, string> => ({ 'content-type': type, ...asText(headers) });
-  if (json) return { ...request, headers: typed('application/json'), body: JSON.stringify(json) };
+  if (jsonBody) return { ...request, headers: typed('application/json'), body: JSON.stringify(jsonBody) };
   if (form) return { ...request, headers: typed('application/x-www-form-urlencoded'), body: encodeParameters(form) };
   return { ...request, headers: asText(headers), body };
 }

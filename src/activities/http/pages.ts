@@ -54,12 +54,12 @@ export function nextByCursor(
   http: HttpClient,
   request: HttpRequest,
   answer: HttpAnswer,
-  { pages, json }: Input,
+  { pages, jsonBody }: Input,
   cursor: unknown,
 ): HttpRequest | undefined {
   if (!cursor) return undefined;
   if (pages?.param && pages.in === 'json')
-    return { ...request, body: stringify({ ...(json as object), [pages.param]: cursor }) };
+    return { ...request, body: stringify({ ...(jsonBody as object), [pages.param]: cursor }) };
   const text =
     typeof cursor === 'string' ? cursor : isLosslessNumber(cursor) ? cursor.value : (stringify(cursor) ?? '');
   return pages?.param
