@@ -1,4 +1,5 @@
-// Large inputs of odd shapes, through each interface, beside a bare loop. `BENCH_ONLY` is a regex for the cases.
+// Large inputs of odd shapes, through each interface, beside a bare loop.
+// `BENCH_ONLY` is a regex for the cases, and `BENCH_VIA` one for the interfaces.
 import { createReadStream } from 'node:fs';
 import { join } from 'node:path';
 import pMap from 'p-map';
@@ -23,11 +24,12 @@ interface Case {
   prepare?: (fresh: string) => Promise<unknown>;
 }
 
+/** An option that differs from run to run, and changes nothing, keeps the worker's cache out of it. */
+const uncached = (fresh: string): object => ({ dateFormat: `yyyy-MM-dd'${fresh}'` });
 const at = (key: string): string => `s3://bench/${key}`;
 
 function readingCases(bare: Bare, shape: string, { name, rows, header }: Omit<Shape, 'row'>): Case[] {
-  // A rule that differs from run to run, and changes nothing, keeps the worker's cache out of it.
-  const source = (fresh: string): object => ({ source: at(`${name}/`), match: `!${fresh}`, maxBadRows: Number(fresh) });
+  const source = (fresh: string): object => ({ source: at(`${name}/`), ...uncached(fresh) });
   const fields = header ?? ['id', name.startsWith('deep') ? 'tree' : 'text'];
   const config = { mapping_rules: fields.map((source_field) => ({ source_field })) };
   const written = { itemsWritten: rows };
@@ -40,7 +42,12 @@ function readingCases(bare: Bare, shape: string, { name, rows, header }: Omit<Sh
     },
     {
       operation: 'importToNewTable',
-      input: (fresh) => ({ ...source(fresh), table: `new-rows-${rows}-${fresh}`, partitionKey: 'id' }),
+      input: (fresh) => ({
+        ...source(fresh),
+        table: `new-rows-${rows}-${fresh}`,
+        partitionKey: 'id',
+        checkEveryRow: true,
+      }),
       bare: () => bare.stage(`${name}/`),
       expected: written,
     },
@@ -70,7 +77,7 @@ function otherCases(bare: Bare): Case[] {
     {
       operation: 'bulkPutIntoTable',
       shape: 'one huge gzip',
-      input: (fresh) => ({ source: at(gzip), table: `rows-${rows}`, maxBadRows: Number(fresh) }),
+      input: (fresh) => ({ source: at(gzip), table: `rows-${rows}`, ...uncached(fresh) }),
       bare: () => bare.stage(gzip),
       expected: { itemsWritten: rows },
     },
@@ -87,7 +94,7 @@ function otherCases(bare: Bare): Case[] {
     },
     {
       operation: 'copyObject',
-      shape: '300 MB',
+      shape: 'the file of 300 KB items',
       input: (fresh) => ({ source: at(large), destination: at(`out/${fresh}`) }),
       bare: (fresh) => bare.copy(large, `out/${fresh}`),
       expected: { objectCount: 1 },
@@ -119,7 +126,8 @@ export default async function shapes(): Promise<void> {
     ...readingCases(bare, TINY, { name: 'tiny', rows: TINY_FILES, header: ['id', 'city'] }),
     ...otherCases(bare),
   ].filter(({ operation, shape }) => new RegExp(process.env.BENCH_ONLY ?? '').test(`${operation}, ${shape}`));
-  for (const shape of Object.values(SHAPES)) {
+  for (const [name, shape] of Object.entries(SHAPES)) {
+    if (!cases.some((each) => each.shape.includes(name))) continue;
     const path = join(await scratchFolder(), shape.name);
     await writeShape(shape, path);
     await bare.upload(`${shape.name}/${shape.name}`, createReadStream(path));
@@ -149,13 +157,13 @@ export default async function shapes(): Promise<void> {
       return seconds(() => work(fresh));
     };
     const times: number[] = [];
-    for (const through of Object.values(interfaces)) {
+    for (const [name, through] of Object.entries(interfaces)) {
       const checked = async (fresh: string): Promise<void> => {
         const result = (await through(operation, input(fresh))) as Record<string, unknown>;
         if (Object.entries(expected).some(([name, value]) => result[name] !== value))
           throw new Error(`${operation} on ${shape} gave ${JSON.stringify(result).slice(0, 500)}`);
       };
-      times.push(await time(checked));
+      times.push(name.match(process.env.BENCH_VIA ?? '') ? await time(checked) : NaN);
     }
     times.push(await time(loop));
     const ratio = ((times[1] ?? NaN) / (times[3] ?? NaN)).toFixed(2);

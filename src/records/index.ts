@@ -4,7 +4,7 @@ export { type Database, withDatabase } from './database.js';
 export { formatOfName, isExportMetadata } from './formats.js';
 export { inspectFile } from './inspect.js';
 export { withPreparedItems } from './items/cache.js';
-export { itemBytes } from './items/item-bytes.js';
+export { itemBytes } from './items/wire-items.js';
 export { previewItems } from './items/preview.js';
 export { createItemWriter, type ItemWriter, type ItemWriterOptions } from './items/writer.js';
 export type { Copied, CopyOptions } from './rows/copy.js';

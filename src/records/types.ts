@@ -72,6 +72,8 @@ export interface PreparedItems {
   /** `rows` is `items + duplicates + rejected`. */
   counts: { rows: number; items: number; duplicates: number; rejected: number; writeUnits: number };
   badRows: BadRows;
+  /** The scratch disk that they take. */
+  bytes: number;
   partSize(part: number, parts: number): number;
   /** Up to `limit` items, and fewer where they are large. Only an empty answer means that the part is finished. */
   read(cursor: ItemCursor): Promise<WireItem[]>;

@@ -1,4 +1,3 @@
-import { buffer } from 'node:stream/consumers';
 import * as s3 from '@aws-sdk/client-s3';
 import { DrayageError } from '../operations/errors.js';
 import { formatLocation, type Location } from '../operations/location.js';
@@ -132,7 +131,7 @@ async function copyThroughWorker(
 ): Promise<void> {
   const properties = await carriedOver(from, source, options);
   const stream = await getObject(from, source, source);
-  const body = source.size <= SMALL_BYTES ? await buffer(stream) : stream;
+  const body = source.size <= SMALL_BYTES ? Buffer.concat(await stream.toArray()) : stream;
   await writeObject(to, destination, body, { s3: properties, expectedBytes: source.size, keeper: options.keeper });
 }
 

@@ -69,6 +69,15 @@ test('callers share one preparation, which goes on while any of them waits', asy
   expect([await stayed, await prepare(), file.bytesServed]).toEqual([10, 10, file.size]);
 });
 
+test('many small batches are all still there when their turn to be written comes', async () => {
+  const files = Array.from({ length: 12 }, (_, index) => fileOf(`${index}.csv`, `id\n${index}\n`));
+  const opens = files.map((file) => vi.spyOn(file, 'open'));
+  for (const file of [...files, ...files])
+    await withPreparedItems([file], {}, keysOf('id:S'), undefined, async () => {});
+  expect(opens.map(({ mock }) => mock.calls.length)).toEqual(files.map(() => 1));
+  await closeRecords();
+});
+
 test('scratch files go after success, failure and abort, and a failure is not remembered', async () => {
   await closeRecords();
   const stalled = new Readable({ read: () => undefined });

@@ -36,7 +36,7 @@ export class CsvScanner {
   private joined = Buffer.alloc(0);
 
   private last = false;
-  private readonly fieldEnds = new Int32Array(MAX_COLUMNS + 1);
+  private readonly fieldEnds: number[] = [];
   private readonly special = new Uint8Array(256);
   private readonly delimiter: number;
   private readonly quote: number;

@@ -1,6 +1,6 @@
 import { MAX_ITEM_DEPTH, NUMBER_LIMITS } from '../limits.js';
 import { excerpt, inColumn, listOf, RowProblem } from '../problems.js';
-import { toJson } from './json.js';
+import { quoted, toJson } from './json.js';
 import { asRow, binaryOf, ExactNumber, memberText, type Row, type SetMember, type Value, ValueSet } from './values.js';
 
 const TYPES = new Set(['S', 'N', 'B', 'BOOL', 'NULL', 'L', 'M', 'SS', 'NS', 'BS']);
@@ -84,7 +84,7 @@ export class WireEncoder {
   attribute(name: string, value: Value, depth = 1): string {
     if (name === '') throw new RowProblem('an attribute has an empty name');
     this.bytes += Buffer.byteLength(name);
-    return `${JSON.stringify(name)}:${this.value(value, depth)}`;
+    return `${quoted(name)}:${this.value(value, depth)}`;
   }
 
   private value(value: Value, depth: number): string {
@@ -114,7 +114,7 @@ export class WireEncoder {
   private member(value: SetMember): string {
     if (!(value instanceof ExactNumber)) {
       this.bytes += Buffer.byteLength(value);
-      return JSON.stringify(memberText(value));
+      return quoted(memberText(value));
     }
     const { negative, digits, magnitude } = value.parts();
     if (digits.length > 38 || magnitude > 126 || magnitude < -129) {

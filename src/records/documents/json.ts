@@ -6,6 +6,10 @@ import { binaryOf, ExactNumber, memberText, type Row, type Value, ValueSet } fro
 export const TAG = '$dynamodb_';
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
+// oxlint-disable-next-line no-control-regex -- JSON has no raw control characters in its strings.
+const ORDINARY_CHARACTERS = /[^"\\\0-\x1f]*/y;
+/** Past this length, a string is quicker to cross with a regex than with a loop. */
+const SHORT_STRING = 32;
 const WORDS: [string, Value][] = [
   ['true', true],
   ['false', false],
@@ -74,9 +78,14 @@ class Parser {
     let escaped = false;
     for (let code; (code = this.text.charCodeAt(this.at)) !== 34; this.at++) {
       if (!(code >= 32)) this.fail();
-      if (code !== 92) continue;
-      escaped = true;
-      this.at++;
+      if (code === 92) {
+        escaped = true;
+        this.at++;
+      } else if (this.at - start > SHORT_STRING) {
+        ORDINARY_CHARACTERS.lastIndex = this.at;
+        ORDINARY_CHARACTERS.test(this.text);
+        this.at = ORDINARY_CHARACTERS.lastIndex - 1;
+      }
     }
     const inner = this.text.slice(start, this.at++);
     if (!escaped) return inner;
@@ -114,18 +123,30 @@ export function parseJson(text: string, { tags = true } = {}): Value {
   return new Parser(text, tags).whole();
 }
 
+// oxlint-disable-next-line no-control-regex -- These are what JSON escapes.
+const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/;
+
+/** Most strings need no escape, and looking for one takes half the time that JSON.stringify does. */
+export function quoted(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
 /** Without `tags`, a set is a list and binary is base64 text. With them, `parseJson` gives back an equal value. */
 export function toJson(value: Value, tags: boolean): string {
-  const tagged = (type: string, json: string): string => (tags ? `{"${TAG}${type}":${json}}` : json);
-  if (value === null || typeof value !== 'object') return JSON.stringify(value);
+  if (typeof value === 'string') return quoted(value);
+  if (value === null || typeof value !== 'object') return String(value);
   if (value instanceof ExactNumber) return value.text;
+  const tagged = (type: string, json: string): string => (tags ? `{"${TAG}${type}":${json}}` : json);
   if (value instanceof ValueSet) return tagged(value.type, toJson(value.members, false));
   if (Array.isArray(value)) return `[${value.map((element) => toJson(element, tags)).join(',')}]`;
   if (!(value instanceof Map)) return tagged('B', `"${memberText(value)}"`);
-  const entries = [...value];
-  // A map that would itself look like a tag is written as its one name and value.
-  if (tags && entries.length === 1 && entries[0]?.[0].startsWith(TAG)) return tagged('M', toJson(entries[0], true));
-  return `{${entries.map(([name, field]) => `${JSON.stringify(name)}:${toJson(field, tags)}`).join(',')}}`;
+  let fields = '';
+  for (const [name, field] of value) {
+    // A map that would itself look like a tag is written as its one name and value.
+    if (tags && value.size === 1 && name.startsWith(TAG)) return tagged('M', toJson([name, field], true));
+    fields += `${fields && ','}${quoted(name)}:${toJson(field, tags)}`;
+  }
+  return `{${fields}}`;
 }
 
 /** A value as a cast sees it. */

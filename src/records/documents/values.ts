@@ -1,6 +1,7 @@
 import { excerpt, RowProblem } from '../problems.js';
 
 const DECIMAL = /^([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:[eE]([+-]?\d+))?$/;
+const PLAIN_DECIMAL = /^-?(?:0|[1-9]\d*)(?:\.\d+)?$/;
 
 /** A number as its decimal text, which is valid JSON. It never becomes a float. */
 export class ExactNumber {
@@ -8,6 +9,7 @@ export class ExactNumber {
 
   /** Takes any decimal spelling, such as `+.5` or `007`. */
   static parse(text: string): ExactNumber {
+    if (PLAIN_DECIMAL.test(text)) return new ExactNumber(text);
     const [, sign, whole, fraction, exponent] = DECIMAL.exec(text) ?? [];
     if (whole === undefined) throw new RowProblem(`${excerpt(text)} is not a number`);
     const digits = (whole.replace(/^0+/, '') || '0') + (fraction ? `.${fraction}` : '');

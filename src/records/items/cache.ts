@@ -6,12 +6,15 @@ import { prepareItems } from './prepare.js';
 
 // Long enough to outlast the gap between a load's slices.
 const IDLE_MS = 120_000;
-const MAX_IDLE_ENTRIES = 8;
+/** Idle entries are kept by either allowance, so that neither one huge file nor many small batches are read twice. */
+const IDLE_ENTRIES = 8;
+const IDLE_BYTES = 2 ** 30;
 
 interface Entry {
   folder: Promise<string>;
   items: Promise<PreparedItems>;
-  ready: boolean;
+  /** What the items take on disk, once they are ready. */
+  bytes?: number;
   users: number;
   stop: AbortController;
   idleTimer?: NodeJS.Timeout;
@@ -31,12 +34,16 @@ async function evict(id: string, entry: Entry): Promise<void> {
 
 async function release(id: string, entry: Entry): Promise<void> {
   if (--entry.users > 0) return;
-  if (!entry.ready || entries.get(id) !== entry) return evict(id, entry);
+  if (entry.bytes === undefined || entries.get(id) !== entry) return evict(id, entry);
   entries.delete(id);
   entries.set(id, entry);
   entry.idleTimer = setTimeout(() => void evict(id, entry), IDLE_MS).unref();
   const idle = [...entries].filter(([, { users }]) => users === 0);
-  await Promise.all(idle.slice(0, -MAX_IDLE_ENTRIES).map((pair) => evict(...pair)));
+  let kept = 0;
+  const surplus = idle
+    .toReversed()
+    .filter(([, { bytes = 0 }], age) => (kept += bytes) > IDLE_BYTES && age >= IDLE_ENTRIES);
+  await Promise.all(surplus.map((pair) => evict(...pair)));
 }
 
 function start(files: SourceFile[], options: ReaderOptions, keys: TableKeys): Entry {
@@ -45,13 +52,13 @@ function start(files: SourceFile[], options: ReaderOptions, keys: TableKeys): En
   const prepare = async (): Promise<PreparedItems> => {
     try {
       const items = await prepareItems(await folder, files, options, keys, { signal: stop.signal });
-      entry.ready = true;
+      entry.bytes = items.bytes;
       return items;
     } catch (error) {
       throw explainFullDisk(error);
     }
   };
-  const entry: Entry = { folder, items: prepare(), ready: false, users: 0, stop };
+  const entry: Entry = { folder, items: prepare(), users: 0, stop };
   return entry;
 }
 

@@ -35,6 +35,7 @@ export class ItemFile {
     return {
       counts: { rows: items + duplicates + badRows.count, items, duplicates, rejected: badRows.count, writeUnits },
       badRows,
+      bytes: this.file.bytes,
       partSize: (part, parts) => this.partStart(part + 1, parts) - this.partStart(part, parts),
       read: (cursor) => this.read(cursor),
     };

@@ -22,6 +22,10 @@ function typeOf(value: Value): string {
   return value instanceof ExactNumber ? 'NUMBER' : value instanceof Buffer ? 'BLOB' : 'JSON';
 }
 
+function cellOf(value: Value | undefined): string {
+  return value === undefined ? '' : value instanceof ExactNumber ? value.plain() : ownCell(toJson(value, true));
+}
+
 function columnSql({ name, types, wholeDigits, decimalPlaces }: Column, json: string): string {
   const [type] = types.size === 1 ? types : ['JSON'];
   const exact = type === 'NUMBER' ? (numberType(wholeDigits, decimalPlaces) ?? 'JSON') : type;
@@ -43,18 +47,21 @@ export class ParquetItems {
   constructor(private readonly folder: string) {}
 
   add(rows: Row[]): void {
-    const others = rows.map((row) => new Map([...row].filter(([name, value]) => !this.note(name, value))));
-    const width = this.columns.size;
+    const others = rows.map((row) => {
+      let rest: Row | undefined;
+      for (const [name, value] of row) if (!this.note(name, value)) (rest ??= new Map()).set(name, value);
+      return rest;
+    });
+    const names = [...this.columns.keys()];
+    const width = names.length;
     const file = this.files.get(width) ?? new StagedFile(join(this.folder, `width-${width}`), ',');
     this.files.set(width, file);
+    this.hasOthers ||= others.some(Boolean);
     for (const [index, row] of rows.entries()) {
-      const rest = others[index]?.size ? others[index] : undefined;
-      this.hasOthers ||= rest !== undefined;
-      const values = [rest, ...[...this.columns.keys()].map((name) => row.get(name))];
-      const texts = values.map((value) =>
-        value instanceof ExactNumber ? value.plain() : value === undefined ? value : toJson(value, true),
+      file.addText(
+        0,
+        names.reduce((line, name) => `${line},${cellOf(row.get(name))}`, cellOf(others[index])),
       );
-      file.addText(0, texts.map(ownCell).join(','));
     }
     file.flush();
   }

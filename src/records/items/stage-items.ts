@@ -43,9 +43,14 @@ export async function stageItems(
   { database, sample, pause }: Reading,
 ): Promise<number> {
   let share = 1;
+  // Only a rejects file shows a row's text, which would double what is staged.
+  const keepsText = Boolean(stage.options.maxBadRows);
   const add = ({ line, row, text }: LazyRow, fromText = false): void =>
     stage.document(line, ',', text, (file, at) => {
-      file.addText(at, `${line},${ownCell(text())},${documentCells(row(), plan, stage.options, fromText)}`);
+      file.addText(
+        at,
+        `${line},${ownCell(keepsText ? text() : '')},${documentCells(row(), plan, stage.options, fromText)}`,
+      );
     });
   const parquet = async (content: Content, source: SourceFile): Promise<void> => {
     const { readParquetRows } = await import('../documents/parquet-rows.js');

@@ -3,13 +3,10 @@ import { appendFile, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import { rowOfDynamoDbJson } from '../documents/dynamodb-json.js';
-import { parseJson, toJson } from '../documents/json.js';
+import { toJson } from '../documents/json.js';
 import { createScratchFolder, explainFullDisk, removeScratch } from '../scratch.js';
 import { ParquetItems } from './parquet-writer.js';
-
-/** Attribute values as DynamoDB sends them. Binary is base64 text or bytes. */
-export type Attributes = Record<string, unknown>;
+import { type Attributes, rowOfItem } from './wire-items.js';
 
 export interface ItemWriterOptions {
   format: 'dynamodb-json' | 'jsonl' | 'parquet';
@@ -25,13 +22,6 @@ export interface ItemWriter {
   discard(): Promise<void>;
 }
 
-function wireJson(item: Attributes): string {
-  return JSON.stringify(item, function (this: Attributes, name, value: unknown) {
-    const original = this[name];
-    return original instanceof Uint8Array ? Buffer.from(original).toString('base64') : value;
-  });
-}
-
 /** Writes items to a scratch file that the reader loads back to equal items. */
 export async function createItemWriter({ format, compression = 'none' }: ItemWriterOptions): Promise<ItemWriter> {
   const folder = await createScratchFolder();
@@ -39,17 +29,16 @@ export async function createItemWriter({ format, compression = 'none' }: ItemWri
   const parquet = format === 'parquet' ? new ParquetItems(folder) : undefined;
   const gzipped = compression === 'gzip' && !parquet;
   let count = 0;
-  const append = async (lines: string[]): Promise<void> => {
-    const text = lines.map((line) => `${line}\n`).join('');
+  const lineOf = (Item: Attributes): string =>
+    `${format === 'jsonl' ? toJson(rowOfItem(Item), true) : JSON.stringify({ Item })}\n`;
+  const append = async (items: Attributes[]): Promise<void> => {
+    const text = items.map(lineOf).join('');
     await appendFile(path, text).catch((error: unknown) => Promise.reject(explainFullDisk(error)));
   };
   return {
     async write(items) {
       count += items.length;
-      const lines = items.map((item) => `{"Item":${wireJson(item)}}`);
-      if (format === 'dynamodb-json') return append(lines);
-      const rows = lines.map((line) => rowOfDynamoDbJson(parseJson(line, { tags: false })));
-      return parquet ? parquet.add(rows) : append(rows.map((row) => toJson(row, true)));
+      return parquet ? parquet.add(items.map(rowOfItem)) : append(items);
     },
     async finish(signal) {
       await (parquet ? parquet.writeTo(path, compression === 'gzip' ? 'gzip' : 'snappy', signal) : append([]));

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
 import { pMapIterable } from 'p-map';
 import type { ReaderOptions } from '../../operations/records.js';
 import { type Content, textOf, withContent } from '../content.js';
@@ -34,8 +33,8 @@ export function stagedFiles({ csv, documents, rejects }: Staged): StagedFile[] {
 function fetchedAhead(files: SourceFile[]): AsyncIterable<SourceFile> {
   const fetch = async (file: SourceFile): Promise<SourceFile> => {
     if (file.size > SMALL_FILE_BYTES) return file;
-    const bytes = await buffer(await file.open());
-    return { url: file.url, etag: file.etag, size: file.size, open: async () => Readable.from([bytes]) };
+    const pieces: Buffer[] = await (await file.open()).toArray();
+    return { url: file.url, etag: file.etag, size: file.size, open: async () => Readable.from(pieces) };
   };
   return pMapIterable(files, fetch, { concurrency: FILES_AHEAD });
 }

@@ -58,17 +58,13 @@ export class StagedFile {
       appendFileSync(this.path, Buffer.concat([buffer.subarray(0, used), source.subarray(start, end)]));
       used = 0;
     }
-    buffer[used++] = 10;
-    this.used = used;
-    this.rows++;
-    this.bytes += length;
-    if (length > this.longest) this.longest = length;
+    this.endRow(used, length);
   }
 
   /** Takes the rows ahead of the scanner for as long as they are plain. A row's place is `base` plus its line. */
   addPlainRows(scanner: CsvScanner, base: number, width: number): void {
     const { bytes } = scanner;
-    const { buffer, words, separator } = this;
+    const { words, separator } = this;
     const source = this.wordsOfSource(bytes);
     let { next, nextLine } = scanner;
     // A row that starts with a delimiter or a space may be blank, which the scanner decides.
@@ -78,10 +74,7 @@ export class StagedFile {
       const room = Math.min(PLAIN_ROW_BYTES, bytes.length - next - 1);
       const length = copyPlainRow(source, next, words, start, room, separator, width);
       if (length < 0) break;
-      buffer[start + length] = 10;
-      this.used = start + length + 1;
-      this.rows++;
-      this.bytes += length;
+      this.endRow(start + length, length);
       next += length + (bytes[next + length] === 13 && bytes[next + length + 1] === 10 ? 2 : 1);
       nextLine++;
     }
@@ -90,8 +83,16 @@ export class StagedFile {
   }
 
   addText(at: number, text: string): void {
-    const bytes = Buffer.from(text);
-    this.add(at, bytes, 0, bytes.length);
+    // A character takes at most three bytes.
+    const most = text.length * 3 + LEAD_BYTES;
+    if (most > BUFFER_BYTES) {
+      const bytes = Buffer.from(text);
+      return this.add(at, bytes, 0, bytes.length);
+    }
+    if (this.used + most > BUFFER_BYTES) this.flush();
+    const start = this.writeNumber(at, this.used);
+    const length = this.buffer.write(text, start);
+    this.endRow(start + length, length);
   }
 
   flush(): void {
@@ -111,6 +112,14 @@ export class StagedFile {
       delim = ${literal(this.delimiter)}, quote = ${quote}, escape = ${quote}, new_line = '\\n',
       allow_quoted_nulls = ${quotes === 'csv'}, max_line_size = ${lineBytes},
       buffer_size = ${Math.max(2 ** 22, lineBytes * 2)})`;
+  }
+
+  private endRow(end: number, length: number): void {
+    this.buffer[end] = 10;
+    this.used = end + 1;
+    this.rows++;
+    this.bytes += length;
+    if (length > this.longest) this.longest = length;
   }
 
   private wordsOfSource(source: Buffer): DataView {

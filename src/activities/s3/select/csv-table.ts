@@ -1,10 +1,9 @@
-import { join } from 'node:path';
 import type { SelectInput } from '../../../operations/programs.js';
 import type { Text } from '../../../records/content.js';
 import { formatOfName, identifier } from '../../../records/index.js';
 import { unreadable } from '../../../records/problems.js';
 import { readText } from '../../../records/read-text.js';
-import { ownCell, StagedFile } from '../../../records/staging/staged-file.js';
+import { Stage } from '../../../records/staging/stage.js';
 import type { Query } from './query.js';
 
 /** Checks and copies a CSV file's rows, and returns the SQL that reads them. Every cell is text. */
@@ -17,25 +16,24 @@ export async function csvTable(
   const named = query.names.filter((name) => !/^_\d+$/.test(name));
   const { header = named.length > 0 ? 'use' : 'none', delimiter, quote, escape } = options;
   const wanted = (header === 'use' ? named : []).map((name) => ({ name, required: false, why: 'columns' as const }));
-  const file = new StagedFile(join(folder, 'rows.csv'), ',');
+  const stage = new Stage(folder, {}, undefined);
   let names: string[] = [];
   const format = formatOfName(text.url).format === 'tsv' ? 'tsv' : 'csv';
   await readText(text, format, { delimiter, quote, escape, numberedColumns: header === 'none' }, wanted, {
     csv(layout) {
       names = layout.written.map((name, at) => (header === 'use' && name.trim()) || `_${at + 1}`);
+      const keep = stage.csvSink(layout);
       return (row) => {
         if (row.problem) throw unreadable(text.url, `${row.problem}.`, row.line);
-        file.addText(row.line, row.cells().map(ownCell).join(','));
+        keep(row);
       };
     },
     json: () => undefined,
     typed: () => undefined,
   });
-  file.flush();
-  if (names.length === 0) return undefined;
+  const [staged] = stage.take().csv.values();
+  if (!staged) return undefined;
   const columns = names.map((name, at) => `coalesce(c${at}, '') AS ${identifier(name)}`);
-  return `SELECT ${columns.join(', ')} FROM ${file.scan(
-    names.map((_, at) => `c${at}`),
-    'own',
-  )}`;
+  const cells = names.map((_, at) => `c${at}`);
+  return `SELECT ${columns.join(', ')} FROM ${staged.file.scan(cells, 'csv')}`;
 }

@@ -1,13 +1,17 @@
+// Items that DynamoDB itself has sent, parsed. They need none of the checks that a file's items get.
 import { numberBytes } from '../documents/dynamodb-json.js';
-import { ExactNumber } from '../documents/values.js';
+import { binaryOf, ExactNumber, type Row, type Value, ValueSet } from '../documents/values.js';
+
+export type Attributes = Record<string, unknown>;
 
 interface WireValue {
   S?: string;
   N?: string;
-  B?: string | Uint8Array;
+  B?: string;
+  BOOL?: boolean;
   SS?: string[];
   NS?: string[];
-  BS?: (string | Uint8Array)[];
+  BS?: string[];
   L?: WireValue[];
   M?: Record<string, WireValue>;
 }
@@ -30,7 +34,28 @@ function valueBytes({ S, N, B, SS, NS, BS, L, M }: WireValue): number {
   return M ? 3 + Object.keys(M).length + itemBytes(M) : 1;
 }
 
-/** The size that DynamoDB counts for an item that is in parsed DynamoDB JSON already. */
-export function itemBytes(item: Record<string, unknown>): number {
+/** The size that DynamoDB counts. */
+export function itemBytes(item: Attributes): number {
   return total(Object.entries(item), ([name, value]) => Buffer.byteLength(name) + valueBytes(value as WireValue));
+}
+
+function valueOf(value: WireValue): Value {
+  if (value.S !== undefined) return value.S;
+  if (value.N !== undefined) return ExactNumber.parse(value.N);
+  const { B, BOOL, SS, NS, BS, L, M } = value;
+  if (B !== undefined) return binaryOf(B);
+  if (SS) return new ValueSet('SS', SS);
+  if (NS)
+    return new ValueSet(
+      'NS',
+      NS.map((member) => ExactNumber.parse(member)),
+    );
+  if (BS) return new ValueSet('BS', BS.map(binaryOf));
+  return L?.map(valueOf) ?? (M ? rowOfItem(M) : (BOOL ?? null));
+}
+
+export function rowOfItem(item: Attributes): Row {
+  const row: Row = new Map();
+  for (const name in item) row.set(name, valueOf(item[name] as WireValue));
+  return row;
 }
