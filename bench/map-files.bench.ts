@@ -4,7 +4,7 @@ import { execa } from 'execa';
 import { ROWS, setUp } from './map-files-setup.js';
 import { atEnd, median, peer } from './support/harness.js';
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 
 /** Gives a function that runs the job in one long-lived Spark session, and returns its seconds. */
 async function startSpark(source: string, destination: string): Promise<() => Promise<number>> {
@@ -23,15 +23,17 @@ async function startSpark(source: string, destination: string): Promise<() => Pr
 
 export default async function mapFiles(): Promise<void> {
   const { csv, upload, map, report } = await setUp();
-  await upload('users.csv', ROWS);
   const spark = await startSpark(csv, `${csv}.spark`);
-  const rounds: [ours: number, theirs: number][] = [];
-  // The first round only warms both up.
-  for (let round = 0; round <= ROUNDS; round++) rounds.push([await map('users.csv', ROWS), await spark()]);
-  const [ours, theirs] = [
-    median(rounds.slice(1).map(([time]) => time)),
-    median(rounds.slice(1).map(([, time]) => time)),
-  ];
-  await report(`mapFiles, ${ROWS} rows, MinIO to MinIO`, ours);
-  console.log(`Warm Spark on local disk: ${theirs.toFixed(2)} s, so mapFiles is ${(theirs / ours).toFixed(1)}x`);
+  for (const rows of [ROWS, ROWS * 4]) {
+    await upload('users.csv', rows);
+    const rounds: [ours: number, theirs: number][] = [];
+    // The first round only warms both up.
+    for (let round = 0; round <= ROUNDS; round++) rounds.push([await map('users.csv', rows), await spark()]);
+    const [ours, theirs] = [
+      median(rounds.slice(1).map(([time]) => time)),
+      median(rounds.slice(1).map(([, time]) => time)),
+    ];
+    await report(`mapFiles, ${rows} rows, MinIO to MinIO`, ours);
+    console.log(`Warm Spark on local disk: ${theirs.toFixed(2)} s, so mapFiles is ${(theirs / ours).toFixed(1)}x`);
+  }
 }

@@ -11,7 +11,8 @@ const SERIAL_OBJECTS = 100;
 /** Copy, list and delete beside s5cmd, on a MinIO that is 20 ms away. */
 export default async function s3Prefixes(): Promise<void> {
   const [{ url, s3 }, s5cmd, python] = await Promise.all([
-    startMinio(),
+    // On a disk, MinIO's own syncing sets the pace of every client.
+    startMinio('/dev/shm'),
     peer('s5cmd', 's5cmd'),
     peer('python', 'boto3'),
   ]);

@@ -63,8 +63,8 @@ export async function startHelper(script: string, ...args: string[]): Promise<st
   return `http://${LOOPBACK}:${port}`;
 }
 
-export async function startMinio(): Promise<{ url: string; s3: S3 }> {
-  const minio = await launchMinio();
+export async function startMinio(parent?: string): Promise<{ url: string; s3: S3 }> {
+  const minio = await launchMinio(parent);
   atEnd(minio.stop);
   return minio;
 }
@@ -73,7 +73,7 @@ export interface Deployment {
   env: Env;
   client: Drayage;
   /** Runs an operation through `dray run`, and returns its result. */
-  run<Result>(operation: string, input: object): Promise<Result>;
+  run: <Result>(operation: string, input: object) => Promise<Result>;
   /** The most memory that the worker has held so far. Linux only. */
   peakWorkerMb: () => Promise<number>;
 }

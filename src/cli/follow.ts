@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createLogUpdate } from 'log-update';
 import type { Run, RunStatus } from '../client.js';
 import { describeProgress } from '../operations/protocol.js';
 import { printable, say } from './output.js';
@@ -21,7 +20,8 @@ function bar({ progress }: RunStatus): string {
 
 /** A terminal gets a live bar. A log gets a line when the phase or the trouble changes, and now and then. */
 async function showProgress(run: Run<unknown>, signal: AbortSignal): Promise<void> {
-  const draw = process.stderr.isTTY ? createLogUpdate(process.stderr, { showCursor: true }) : undefined;
+  const terminal = process.stderr.isTTY ? await import('log-update') : undefined;
+  const draw = terminal?.createLogUpdate(process.stderr, { showCursor: true });
   signal.addEventListener('abort', () => draw?.clear());
   let logged = { headline: '', text: '', at: 0 };
   for (;;) {

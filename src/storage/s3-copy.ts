@@ -37,8 +37,12 @@ export interface CopyRoute {
   to: S3Session;
 }
 
+/** As a signature spells it, which escapes five characters more than a URL must. */
 export function encodeKey(key: string): string {
-  return key.split('/').map(encodeURIComponent).join('/');
+  const escaped = (mark: string): string => `%${mark.charCodeAt(0).toString(16).toUpperCase()}`;
+  return encodeURIComponent(key)
+    .replaceAll('%2F', '/')
+    .replace(/[!'()*]/g, escaped);
 }
 
 export function copySourceOf({ bucket, key, versionId }: CopySource): string {

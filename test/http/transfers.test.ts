@@ -52,7 +52,7 @@ async function makeDestination() {
     destination: `s3://${Bucket}/${Key}`,
     isVisible: async () => (await s3.listObjectsV2({ Bucket })).KeyCount > 0,
     uploads,
-    async expectWhole(megabytes) {
+    expectWhole: async (megabytes) => {
       expect(await md5Of((await s3.getObject({ Bucket, Key })).Body)).toBe(await md5Of(content(megabytes)));
       expect(await uploads()).toEqual([]);
     },

@@ -129,3 +129,16 @@ test('a relation types JSON fields by all their values, in all files', async () 
   expect(lines.map((line) => JSON.parse(line).s)).toEqual(['007', 'é', 'a"é😀']);
   await expect(rowsOf(fileOf('a.jsonl', '{"a":1,"A":2}'))).rejects.toThrow(/only in letter case/);
 });
+
+test('a number that a double would change is kept, wherever in its row it stands', async () => {
+  const numbers = ['9007199254740993', '0.10000000000000000001', '1.5e-400', '2E-320', '-123456789.12345678901'];
+  const rows = numbers.flatMap((number) =>
+    Array.from({ length: 8 }, (_, shift) => `{"pad":"${'x'.repeat(shift)}","n":[${number}]}`),
+  );
+  expect((await rowsOf(fileOf('a.jsonl', rows.join('\n')))).lines).toEqual(rows);
+});
+
+test.each(['NaN', '-Infinity', 'inf', '-nan', '[1,Infinity]'])('%s is no JSON number', async (value) => {
+  const { lines, bad } = await rowsOf(fileOf('a.jsonl', `{"n":-1}\n{"n":${value}}\n{"n":"NaN"}`));
+  expect([lines, bad.map(({ line }) => line)]).toEqual([['{"n":-1}', '{"n":"NaN"}'], [2]]);
+});

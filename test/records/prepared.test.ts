@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
@@ -8,6 +8,7 @@ import { gzipSync } from 'node:zlib';
 import { afterAll, expect, test, vi } from 'vitest';
 import {
   closeRecords,
+  convertRows,
   sweepScratch,
   withDatabase,
   withPreparedItems,
@@ -159,6 +160,17 @@ test('large items, and one key repeated past what fits in memory, are sorted on 
   expect(counts).toMatchObject({ items: 301, duplicates: 299, rejected: 1 });
   expect(items.filter(({ id, n, v }) => v.S === padding && n.S === id.S.replace('same', '598'))).toHaveLength(301);
   expect(bad).toMatchObject([{ line: 602 }]);
+});
+
+test('a short last stretch shows nothing of the longer one whose scratch file it takes over', async () => {
+  const count = 54_000;
+  const file = fileOf('a.csv', `id,v\n${sequence(count, (index) => `${index},${'x'.repeat(1000)}\n`)}`);
+  const parts = [];
+  const options = { mapping: [{ source_field: 'id' }] };
+  await convertRows([file], options, { format: 'csv', header: false }, undefined, async ({ root: path }) => {
+    parts.push(readFileSync(path, 'utf8'));
+  });
+  expect([parts.length, parts.join('') === sequence(count, (index) => `${index}\n`)]).toEqual([3, true]);
 });
 
 test('hundreds of typed columns load', async () => {

@@ -81,10 +81,15 @@ describe.each(['moto', 'MinIO'])('on %s', (server) => {
       await run('createObject', { destination, text: destination });
       await run('copyObject', { source: destination, destination: urls('b')[index] });
     }
-    expect(
-      (await run('copyPrefix', { source: `s3://${bucket}/b/`, destination: `s3://${bucket}/c/`, match: '**' }))
-        .objectCount,
-    ).toBe(keys.length);
+    const before = proxy.calls.length;
+    const copied = await run('copyPrefix', {
+      source: `s3://${bucket}/b/`,
+      destination: `s3://${bucket}/c/`,
+      match: '**',
+    });
+    // A copy that we signed wrongly would be sent again.
+    const copies = proxy.calls.slice(before).filter(({ method }) => method === 'PUT');
+    expect([copied.objectCount, copies.length]).toEqual([keys.length, keys.length]);
     for (const [index, source] of urls('c').entries())
       expect((await run('readObject', { source })).text).toBe(urls('a')[index]);
     expect((await run('listObjects', { prefix: `s3://${bucket}/c/` })).objects.map(({ url }) => url).sort()).toEqual(

@@ -8,13 +8,13 @@ import { installProgram } from '../../src/sandbox/programs.js';
 import { LOOPBACK, startServer } from '../../src/sandbox/server.js';
 
 /** An empty MinIO on loopback that takes the sandbox's credentials. The benchmarks use it too. */
-export async function launchMinio(): Promise<{ url: string; s3: S3; stop: () => Promise<void> }> {
+export async function launchMinio(parent = tmpdir()): Promise<{ url: string; s3: S3; stop: () => Promise<void> }> {
   const command = await installProgram({
     command: 'minio',
     conda: ['minio-server'],
     advice: 'It needs micromamba or conda.',
   });
-  const folder = await mkdtemp(join(tmpdir(), 'drayage-minio-'));
+  const folder = await mkdtemp(join(parent, 'drayage-minio-'));
   const address = `${LOOPBACK}:${await getPort({ host: LOOPBACK })}`;
   const url = `http://${address}`;
   const isReady = (): Promise<boolean> =>

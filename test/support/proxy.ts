@@ -69,7 +69,7 @@ export function gate() {
   return {
     open,
     reached,
-    pass() {
+    pass: () => {
       arrive();
       return opened;
     },

@@ -20,14 +20,14 @@ describe('the parser', () => {
     ['s3-test-event', []],
   ])('reads the public sample %s', async ([name, expected], { skip }) => {
     skip(Boolean(NO_PUBLIC_DATA), NO_PUBLIC_DATA);
-    const { objects, problem } = parseS3Events(await readFile(`${PUBLIC_DATA}/s3-events/${name}.json`, 'utf8'));
+    const { objects, problem } = parseS3Events(await readFile(`${PUBLIC_DATA}/s3-events/${String(name)}.json`, 'utf8'));
     expect([objects.map(({ bucket, key }) => `${bucket}/${key}`), problem]).toEqual([expected, undefined]);
   });
 
   test('gives back any key, under one id in every wrapping', () => {
     const keys = fc
       .string({
-        unit: fc.oneof(fc.constantFrom(...' +%2F/=&é'), fc.string({ unit: 'grapheme', maxLength: 1 })),
+        unit: fc.oneof(fc.constantFrom(...' +%2F/=&é'.split('')), fc.string({ unit: 'grapheme', maxLength: 1 })),
         minLength: 1,
       })
       .filter(Boolean);

@@ -4,6 +4,8 @@ import { inputOf } from '../../src/client/history.js';
 import { writePipeline } from '../pipelines/support.js';
 import { atEnd, deploy, scratchFolder, stack, unique } from '../support/stack.js';
 
+const byText = (left, right) => (String(left) < String(right) ? -1 : 1);
+
 export const sqs = new SQS(stack.aws);
 
 export async function makeQueue(Attributes = {}) {
@@ -19,7 +21,7 @@ export async function makeQueue(Attributes = {}) {
       const entries = bodies.map((MessageBody, at) => ({ Id: String(at), MessageBody }));
       while (entries.length > 0) await sqs.sendMessageBatch({ QueueUrl, Entries: entries.splice(0, 10) });
     },
-    async size() {
+    size: async () => {
       const { Attributes: counts } = await sqs.getQueueAttributes({ QueueUrl, AttributeNames: ['All'] });
       return Number(counts.ApproximateNumberOfMessages) + Number(counts.ApproximateNumberOfMessagesNotVisible);
     },
@@ -61,14 +63,15 @@ export async function deployTriggers(options) {
       pMap(await runs(), async ({ workflowId }) => (await inputOf(drayage.temporal, workflowId)).event, {
         concurrency: 8,
       });
-    const batches = async () => (await events()).map(({ objects }) => objects.map(({ key }) => key).sort()).sort();
+    const batches = async () =>
+      (await events()).map(({ objects }) => objects.map(({ key }) => key).sort(byText)).sort(byText);
     return {
       name,
       sync,
       runs,
       events,
       batches,
-      keys: async () => (await batches()).flat().sort(),
+      keys: async () => (await batches()).flat().sort(byText),
       id: `${taskQueue}:${name}`,
     };
   };

@@ -11,6 +11,7 @@ import {
   isSingleCall,
   SMALL_BYTES,
 } from '../../storage/s3-copy.js';
+import { type DirectCopy, openDirectCopy } from '../../storage/s3-direct-copy.js';
 import { headObject } from '../../storage/s3-read.js';
 import type { StoreAccess } from '../../storage/store.js';
 import type { ActivityContext } from '../runtime/context.js';
@@ -23,6 +24,7 @@ const largeCopies = pLimit(8);
 
 export interface Copier {
   route: CopyRoute;
+  /** Every destination is in one bucket. */
   copy(source: CopySource, destination: Location): Promise<void>;
 }
 
@@ -35,11 +37,16 @@ export async function openCopier(input: CopyWishes & StoreAccess, context: Activ
       ? { Metadata: asText(input.metadata), ContentType: input.contentType }
       : undefined;
   const options: CopyOptions = { s3: s3Properties(input), replaced, multipartAbove: input.multipartAbove };
+  let directCopy: Promise<DirectCopy | undefined> | undefined;
   return {
     route,
-    copy(source, location) {
-      if (source.size <= SMALL_BYTES || isSingleCall(route, source, options))
-        return copy(route, source, location, options);
+    async copy(source, location) {
+      const isOneCall = isSingleCall(route, source, options);
+      if (isOneCall) {
+        directCopy ??= openDirectCopy(route, source, location, options).catch(() => undefined);
+        if (await (await directCopy)?.(source, location.key)) return;
+      }
+      if (isOneCall || source.size <= SMALL_BYTES) return copy(route, source, location, options);
       return largeCopies(() =>
         keepingUpload({ location, access }, context, (keeper) => copy(route, source, location, { ...options, keeper })),
       );

@@ -22,6 +22,8 @@ import { runSlices } from './run-slices.js';
 
 const SHARD = { shardObjects: 1000, shardBytes: 50 * 2 ** 30 };
 const COPIES_AT_ONCE = 32;
+// Every slice lists its shard again, which a shorter one would not make up for.
+const SHORTEST_SLICE_MS = 5000;
 // With `continueOnFailure`, a passing fault gets this many tries before it counts as that object's failure.
 const ATTEMPTS_BEFORE_FAILURE = 3;
 
@@ -149,7 +151,7 @@ export async function copySlice(
       };
     }
   };
-  const deadline = Date.now() + sliceMs;
+  const deadline = Date.now() + Math.max(sliceMs, SHORTEST_SLICE_MS);
   const inTime = function* (): Iterable<StoredObject> {
     for (const object of objects) {
       yield object;

@@ -57,7 +57,10 @@ export async function stageWarehouseRows(
       await addRejects(badRows);
       if (rows === 0) return;
       if (filled.length === 0) throw new DrayageError('UnknownColumn', 'The rows of the source have no fields.');
-      await store.write(parseLocation(series.prefix + series.count++), createReadStream(path));
+      await store.write(
+        parseLocation(series.prefix + series.count++),
+        createReadStream(path, { highWaterMark: 2 ** 20 }),
+      );
       staged += rows;
       for (const index of filled) filledColumns.add(index);
     });

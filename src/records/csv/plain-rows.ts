@@ -1,11 +1,6 @@
-const EACH_BYTE = 0x01010101;
-const LOW_BITS = 0x7f7f7f7f;
+import { equalBytes } from '../words.js';
 
-/** The top bit of each byte of `word` that equals that of `pattern`. */
-function equalBytes(word: number, pattern: number): number {
-  const difference = word ^ pattern;
-  return ~(((difference & LOW_BITS) + LOW_BITS) | 0 | difference | LOW_BITS);
-}
+const EACH_BYTE = 0x01010101;
 
 function countMarked(marks: number): number {
   return Math.imul(marks >>> 7, EACH_BYTE) >>> 24;

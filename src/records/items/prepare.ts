@@ -1,4 +1,3 @@
-import { rm } from 'node:fs/promises';
 import type { ReaderOptions } from '../../operations/records.js';
 import { csvSource } from '../csv/source.js';
 import { type Database, STRETCH_MEMORY, withDatabase, withStretchDatabase } from '../database.js';
@@ -7,7 +6,7 @@ import { formatOf } from '../formats.js';
 import { AS_LINES, literal } from '../sql/text.js';
 import { BadRowFile, rejectsQuery } from '../staging/bad-rows.js';
 import { withRelay } from '../staging/relay.js';
-import { Stage, type Staged, stagedFiles } from '../staging/stage.js';
+import { Stage, type Staged } from '../staging/stage.js';
 import type { PreparedItems, SourceFile, TableKeys } from '../types.js';
 import { cellSource } from './document-cells.js';
 import { ItemFile } from './item-file.js';
@@ -57,7 +56,7 @@ export async function prepareItems(
         const [staged, path] = [stage.take(), stage.newPath()];
         const rows = itemQueries(staged, plan, options, sample).join(' UNION ALL ');
         if (rows) await database.run(`COPY (${rows}) TO ${literal(path)} (${AS_LINES})`);
-        await Promise.all(stagedFiles(staged).map((file) => rm(file.path)));
+        await stage.release(staged);
         return rows ? [path] : [];
       };
       const pause = async (): Promise<void> => {
@@ -74,6 +73,7 @@ export async function prepareItems(
       ? withDatabase(folder, signal, (other) => read(database, other), STRETCH_MEMORY)
       : read(database, database),
   );
+  await stage.dropSpares();
 
   const [items, badRows] = [new ItemFile(stage.newPath()), new BadRowFile(stage)];
   const duplicates = await sortItems(unsorted.flat(), items, badRows, signal);

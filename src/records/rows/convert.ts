@@ -54,6 +54,7 @@ export async function convertRows(
     const columns = open.map((column, index) => ({ ...settled(column, output.shapes?.[index]), name: column.name }));
     const root = stretch.newPath();
     const copied = await copyRows(stretch.database, relation, columns, root, output, stretch.bytesPerRow);
-    await onPart({ ...copied, root, columns, badRows: await stretch.badRows(copied.rows) });
+    const badRows = await stretch.badRows(copied.rows);
+    await stretch.handOn(() => onPart({ ...copied, root, columns, badRows }));
   });
 }

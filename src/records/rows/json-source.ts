@@ -8,6 +8,7 @@ import { MAX_COLUMNS } from '../limits.js';
 import type { RowSource } from '../sql/field-query.js';
 import { literal } from '../sql/text.js';
 import type { StagedFile } from '../staging/staged-file.js';
+import { isPlainRecord } from './plain-json.js';
 
 export const JSON_DELIMITER = '\x01';
 
@@ -17,41 +18,25 @@ const MARK = `~${randomUUID().slice(0, 8)}~`;
 const STRING_OR_FRAGILE_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d(?:[\d.]{15,}(?:[eE][+-]?\d+)?|[\d.]*[eE]-\d{3,})/g;
 const VALID_NUMBER = /^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/;
 
-function inNumber(byte = 0): boolean {
-  return (byte >= 48 && byte <= 57) || byte === 46;
-}
-
-/** A run of 16 digits covers one byte in every 16, so only those are looked at until one is a digit. */
-function mayBeRounded(record: Buffer): boolean {
-  for (let at = 15; at < record.length; at += 16) {
-    if (!inNumber(record[at])) continue;
-    let [start, end] = [at, at];
-    while (start > 0 && inNumber(record[start - 1])) start--;
-    while (end < record.length && inNumber(record[end])) end++;
-    if (end - start >= 16) return true;
-  }
-  for (let at = record.indexOf(45, 2); at > 0; at = record.indexOf(45, at + 1)) {
-    if (((record[at - 1] ?? 0) | 32) === 101 && inNumber(record[at - 2]) && inNumber(record[at + 3])) return true;
-  }
-  return false;
-}
-
 /** Stages one JSON object on one line. DuckDB parses it later. */
 export function stageJson(file: StagedFile, at: number, line: number, record: Buffer): void {
+  if (record[0] === 123 && isPlainRecord(record)) return file.add(at, record, 0, record.length, line);
   // Neither can be a valid row, and the parser says why.
   if (record[0] !== 123 || record.includes(1)) asRow(parseJson(record.toString()));
-  let bytes = record;
-  if (record.includes(10) || record.includes(13) || mayBeRounded(record)) {
-    // A tab, like a line end, is white space between values and an error inside a string.
-    const text = record.toString('latin1').replace(/[\r\n]/g, '\t');
-    const marked = (token: string): string => (VALID_NUMBER.test(token) ? `"${MARK}${token}${MARK}"` : token);
-    bytes = Buffer.from(text.replace(STRING_OR_FRAGILE_NUMBER, marked), 'latin1');
-  }
+  // A tab, like a line end, is white space between values and an error inside a string.
+  const text = record.toString('latin1').replace(/[\r\n]/g, '\t');
+  const marked = (token: string): string => (VALID_NUMBER.test(token) ? `"${MARK}${token}${MARK}"` : token);
+  const bytes = Buffer.from(text.replace(STRING_OR_FRAGILE_NUMBER, marked), 'latin1');
   file.add(at, bytes, 0, bytes.length, line);
 }
 
 function unmarked(json: string): string {
   return `CASE WHEN contains(${json}, '${MARK}') THEN replace(replace(${json}, '"${MARK}', ''), '${MARK}"', '') ELSE ${json} END`;
+}
+
+/** By its first characters: a quote, a minus and a digit, or a digit. */
+function isStringOrNumber(json: string): string {
+  return `${json} < '-:' OR ${json} BETWEEN '0' AND ':'`;
 }
 
 function scan(file: StagedFile): string {
@@ -84,7 +69,7 @@ export function jsonSource(file: StagedFile, fields: Field[], { decimalSeparator
   const parts = fields.map((field, index) => `, ${part(field)} AS p${index}`).join('');
   // DuckDB takes NaN and Infinity for JSON, and would pass them on to readers that do not.
   const notFinite = (json: string): string =>
-    `CASE WHEN starts_with(${json}, '"') OR ${json} = 'null' THEN false WHEN regexp_matches(${json}, '(?i)nan|inf')
+    `CASE WHEN ${isStringOrNumber(json)} OR ${json} = 'null' THEN false WHEN regexp_matches(${json}, '(?i)nan|inf')
       THEN regexp_matches(regexp_replace(${json}, '"([^"\\\\]|\\\\.)*"', '', 'g'), '(?i)nan|inf') END`;
   return {
     sql: `SELECT _at, _json, _number::BIGINT AS _line, _parts IS NULL AS _broken${parts} FROM (${picked})`,

@@ -5,13 +5,11 @@ import { readingParquet } from '../documents/parquet.js';
 import { AS_LINES, literal } from '../sql/text.js';
 import { BadRowFile, rejectsQuery } from '../staging/bad-rows.js';
 import { forEachLine } from '../staging/lines.js';
-import { type Stage, stagedFiles } from '../staging/stage.js';
+import { stagedFiles } from '../staging/stage.js';
 import type { BadRows, SourceFile } from '../types.js';
 import { type Branch, branchesOf, type Segment } from './branches.js';
 import { requireCount } from './copy.js';
-import { forEachSegment } from './segments.js';
-
-const STRETCH_BYTES = 48 * 2 ** 20;
+import { forEachSegment, type Workspace } from './segments.js';
 
 /** Consecutive rows of a source, staged for DuckDB. No query has run yet, so casts and checks can still be added. */
 export class Stretch {
@@ -20,7 +18,7 @@ export class Stretch {
     /** One for each layout, and never none. All have the same column names. */
     readonly branches: Branch[],
     private readonly segment: Segment,
-    private readonly stage: Stage,
+    private readonly workspace: Workspace,
   ) {}
 
   /** Good and bad. */
@@ -34,7 +32,12 @@ export class Stretch {
 
   /** A path for a scratch file or folder, which lasts until the whole reading ends. */
   newPath(): string {
-    return this.stage.newPath();
+    return this.workspace.stage.newPath();
+  }
+
+  /** Starts work on this stretch's output once that on the last is done. The reading waits for it at its end. */
+  handOn(work: () => Promise<void>): Promise<void> {
+    return this.workspace.outputs.start(work);
   }
 
   /** A subquery of the good rows, in source order. `select` gives a branch's select list, which may use `_at`. */
@@ -48,7 +51,7 @@ export class Stretch {
 
   /** Accounts for every row that is not among the `goodCount`. Only a shortfall costs a second pass. */
   async badRows(goodCount: number): Promise<BadRows> {
-    const file = new BadRowFile(this.stage);
+    const file = new BadRowFile(this.workspace.stage);
     const short = goodCount + (this.segment.rejects?.rows ?? 0) < this.rows;
     const failed = this.branches.map(
       ({ query }) => `SELECT _at, ${query.badLine} AS line FROM (${query.sql}) WHERE ${query.isBad}`,
@@ -94,10 +97,10 @@ export function readRows<T>(
   options: ReaderOptions,
   signal: AbortSignal | undefined,
   use: (stretch: Stretch) => Promise<T>,
-  stretchBytes = STRETCH_BYTES,
 ): Promise<T[]> {
-  return forEachSegment(files, options, stretchBytes, signal, async (segment, { stage, database }) => {
+  return forEachSegment(files, options, signal, async (segment, workspace) => {
+    const { database } = workspace;
     const branches = await branchesOf(segment, options, database);
-    return use(new Stretch(blamingParquet(database, segment), branches, segment, stage));
+    return use(new Stretch(blamingParquet(database, segment), branches, segment, workspace));
   });
 }

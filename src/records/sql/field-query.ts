@@ -109,6 +109,9 @@ export class FieldQuery {
       const filled = this.add(text, [input]);
       return recast ? this.step(field, recast, filled, { decimalSeparator: '.' }) : filled;
     }
+    // Casts name their input many times, so a JSON value is made text once. With a decimal comma its type matters.
+    if (input.type === 'JSON' && style.decimalSeparator !== ',')
+      return this.step(field, step, this.add({ type: 'VARCHAR', sql: asText(input) }, [input]), style);
     const { complaint, ...cast } = castOf(step, input, style);
     const general = castOf(step, { sql: ELEMENT, type: input.type }, style).sql;
     const output = this.add(cast, [input], complaint ? { general, input } : undefined);

@@ -1,3 +1,4 @@
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { pMapIterable } from 'p-map';
@@ -46,6 +47,7 @@ function fetchedAhead(files: SourceFile[]): AsyncIterable<SourceFile> {
 export class Stage {
   private staged: Staged = { csv: new Map() };
   private readonly bases: { url: string; base: number }[] = [];
+  private readonly sparePaths: string[] = [];
   private base = 0;
   private lastPlace = 0;
   private pathCount = 0;
@@ -111,7 +113,7 @@ export class Stage {
     const current = (): StagedFile => {
       if (owner === this.staged) return file;
       owner = this.staged;
-      file = owner.csv.get(signature)?.file ?? new StagedFile(this.newPath(), delimiter);
+      file = owner.csv.get(signature)?.file ?? this.newFile(delimiter);
       owner.csv.set(signature, { layout, file });
       return file;
     };
@@ -138,7 +140,7 @@ export class Stage {
   document(line: number, delimiter: string, raw: () => string, add: (file: StagedFile, at: number) => void): void {
     const at = this.nextPlaces();
     try {
-      add((this.staged.documents ??= new StagedFile(this.newPath(), delimiter)), at);
+      add((this.staged.documents ??= this.newFile(delimiter)), at);
     } catch (error) {
       if (!(error instanceof RowProblem)) throw error;
       this.reject(at, line, error.message, error.column, raw());
@@ -155,6 +157,22 @@ export class Stage {
     this.staged = { csv: new Map() };
     for (const file of stagedFiles(staged)) file.flush();
     return staged;
+  }
+
+  /** Takes back what DuckDB has read. The largest file stays, to be written over. */
+  async release(staged: Staged): Promise<void> {
+    const [largest, ...others] = stagedFiles(staged).toSorted((left, right) => right.bytes - left.bytes);
+    if (largest) this.sparePaths.push(largest.path);
+    await Promise.all(others.map(({ path }) => rm(path)));
+  }
+
+  /** Removes what `release` has kept. */
+  async dropSpares(): Promise<void> {
+    await Promise.all(this.sparePaths.splice(0).map((path) => rm(path)));
+  }
+
+  private newFile(delimiter: string): StagedFile {
+    return new StagedFile(this.sparePaths.pop() ?? this.newPath(), delimiter);
   }
 
   private reject(at: number, line: number, reason: string, column: string | undefined, raw: string): void {

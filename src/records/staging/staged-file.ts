@@ -1,15 +1,12 @@
-import { appendFileSync } from 'node:fs';
+import { closeSync, constants, openSync, truncateSync, writeSync } from 'node:fs';
 import { copyPlainRow } from '../csv/plain-rows.js';
 import type { CsvScanner } from '../csv/scanner.js';
 import { literal } from '../sql/text.js';
+import { wordsOf } from '../words.js';
 
 const BUFFER_BYTES = 2 ** 18;
 const LEAD_BYTES = 40;
 const PLAIN_ROW_BYTES = 4096;
-
-function wordsOf(bytes: Buffer): DataView {
-  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-}
 
 /** Cells that we write ourselves are quoted with a control character, as JSON is full of double quotes to escape. */
 const OWN_QUOTE = '\x02';
@@ -20,16 +17,18 @@ export function ownCell(text: string | undefined): string {
   return OWN_QUOTE + (text.includes(OWN_QUOTE) ? text.replaceAll(OWN_QUOTE, OWN_QUOTE + OWN_QUOTE) : text) + OWN_QUOTE;
 }
 
-/** A scratch file of sound rows for DuckDB, each led by its place in the batch. Writes are short, so they block. */
+/**
+ * A scratch file of sound rows for DuckDB, each led by its place in the batch. Writes are short, so they block.
+ * It writes over whatever the path holds, which takes a quarter of the time that a new file does.
+ */
 export class StagedFile {
   rows = 0;
   bytes = 0;
   private longest = PLAIN_ROW_BYTES;
   private used = 0;
-  private readonly buffer = Buffer.allocUnsafe(BUFFER_BYTES);
-  private readonly words = wordsOf(this.buffer);
-  private source: Buffer = this.buffer;
-  private sourceWords = this.words;
+  private written = 0;
+  private readonly buffer = Buffer.allocUnsafeSlow(BUFFER_BYTES);
+  private readonly words = new DataView(this.buffer.buffer);
   private readonly separator: number;
 
   constructor(
@@ -43,19 +42,20 @@ export class StagedFile {
   add(at: number, source: Buffer, start: number, end: number, line = 0): void {
     const { buffer } = this;
     const length = end - start;
-    if (this.used + length + LEAD_BYTES > BUFFER_BYTES) this.flush();
+    if (this.used + length + LEAD_BYTES > BUFFER_BYTES) this.write();
     let used = this.writeNumber(at, this.used);
     if (line > 0) used = this.writeNumber(line, used);
     if (length < 256 && end + 4 <= source.length) {
       // For a short row, a loop over words is quicker than the call into native code. It may copy a little too much.
       const { words } = this;
-      const sourceWords = this.wordsOfSource(source);
+      const [sourceWords, from] = [wordsOf(source), source.byteOffset + start];
       for (let offset = 0; offset < length; offset += 4)
-        words.setInt32(used + offset, sourceWords.getInt32(start + offset, true), true);
+        words.setInt32(used + offset, sourceWords.getInt32(from + offset, true), true);
       used += length;
     } else if (length + LEAD_BYTES <= BUFFER_BYTES) used += source.copy(buffer, used, start, end);
     else {
-      appendFileSync(this.path, Buffer.concat([buffer.subarray(0, used), source.subarray(start, end)]));
+      this.write(buffer.subarray(0, used));
+      this.write(source.subarray(start, end));
       used = 0;
     }
     this.endRow(used, length);
@@ -65,14 +65,14 @@ export class StagedFile {
   addPlainRows(scanner: CsvScanner, base: number, width: number): void {
     const { bytes } = scanner;
     const { words, separator } = this;
-    const source = this.wordsOfSource(bytes);
+    const [source, offset] = [wordsOf(bytes), bytes.byteOffset];
     let { next, nextLine } = scanner;
     // A row that starts with a delimiter or a space may be blank, which the scanner decides.
     while (next < bytes.length && (bytes[next] ?? 0) > 34 && bytes[next] !== separator) {
-      if (this.used + PLAIN_ROW_BYTES + LEAD_BYTES > BUFFER_BYTES) this.flush();
+      if (this.used + PLAIN_ROW_BYTES + LEAD_BYTES > BUFFER_BYTES) this.write();
       const start = this.writeNumber(base + nextLine, this.used);
       const room = Math.min(PLAIN_ROW_BYTES, bytes.length - next - 1);
-      const length = copyPlainRow(source, next, words, start, room, separator, width);
+      const length = copyPlainRow(source, offset + next, words, start, room, separator, width);
       if (length < 0) break;
       this.endRow(start + length, length);
       next += length + (bytes[next + length] === 13 && bytes[next + length + 1] === 10 ? 2 : 1);
@@ -89,15 +89,15 @@ export class StagedFile {
       const bytes = Buffer.from(text);
       return this.add(at, bytes, 0, bytes.length);
     }
-    if (this.used + most > BUFFER_BYTES) this.flush();
+    if (this.used + most > BUFFER_BYTES) this.write();
     const start = this.writeNumber(at, this.used);
     const length = this.buffer.write(text, start);
     this.endRow(start + length, length);
   }
 
   flush(): void {
-    appendFileSync(this.path, this.buffer.subarray(0, this.used));
-    this.used = 0;
+    this.write();
+    truncateSync(this.path, this.written);
   }
 
   /**
@@ -122,9 +122,15 @@ export class StagedFile {
     if (length > this.longest) this.longest = length;
   }
 
-  private wordsOfSource(source: Buffer): DataView {
-    if (source !== this.source) [this.source, this.sourceWords] = [source, wordsOf(source)];
-    return this.sourceWords;
+  private write(bytes: Buffer = this.buffer.subarray(0, this.used)): void {
+    const file = openSync(this.path, constants.O_WRONLY | constants.O_CREAT);
+    try {
+      for (let done = 0; done < bytes.length;) done += writeSync(file, bytes, done, undefined, this.written + done);
+    } finally {
+      closeSync(file);
+    }
+    this.written += bytes.length;
+    this.used = 0;
   }
 
   private writeNumber(value: number, start: number): number {

@@ -99,8 +99,11 @@ export class Cell {
       const { precision, scale } = type;
       const number = column.type === 'NUMBER' ? column : this.cast({ kind: 'number' });
       const whole = precision > scale ? `\\d{1,${precision - scale}}` : '0';
+      const point = `instr(${number.sql} || '.', '.')`;
+      // Most numbers fit by their length alone, which is quicker to see.
+      const isShort = `${point} <= ${precision - scale + 1} AND strlen(${number.sql}) - ${point} <= ${scale}`;
       this.refuse(
-        `NOT ${matches(number.sql, `-?${whole}(\\.\\d{0,${scale}}0*)?`)}`,
+        `CASE WHEN ${isShort} THEN false ELSE NOT ${matches(number.sql, `-?${whole}(\\.\\d{0,${scale}}0*)?`)} END`,
         `does not fit decimal(${precision},${scale}) without rounding`,
       );
       return number;

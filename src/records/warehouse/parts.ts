@@ -71,7 +71,7 @@ export async function writeParts(
     );
     const rows = Number(copied?.Count);
     const filled = places.flatMap((place, index) => (place < 0 ? [] : [index]));
-    await onPart({ path, rows, filled, badRows: await stretch.badRows(rows) });
-    await rm(path);
+    const badRows = await stretch.badRows(rows);
+    await stretch.handOn(() => onPart({ path, rows, filled, badRows }).then(() => rm(path)));
   });
 }

@@ -12,7 +12,9 @@ const pace = { checkEvery: '500ms' };
  */
 function runsOnce({ name, ending, watch }, input, { states, finish, mayStay = false }) {
   let callsLeft = ending ? 40 : 5;
-  watch(() => void (--callsLeft <= 0 && states().includes('RUNNING') && finish()));
+  watch(() => {
+    if (--callsLeft <= 0 && states().includes('RUNNING')) finish();
+  });
   return {
     input: { ...input, ...pace, connection: name },
     completed: () => expect(states()).toEqual([expect.stringMatching(/^(SUCC|COMPLETED)/)]),
