@@ -20,7 +20,8 @@ function bar({ progress }: RunStatus): string {
 
 /** A terminal gets a live bar. A log gets a line when the phase or the trouble changes, and now and then. */
 async function showProgress(run: Run<unknown>, signal: AbortSignal): Promise<void> {
-  const terminal = process.stderr.isTTY ? await import('log-update') : undefined;
+  // A terminal that does not tell its size would get a bar of no lines.
+  const terminal = process.stderr.rows > 0 ? await import('log-update') : undefined;
   const draw = terminal?.createLogUpdate(process.stderr, { showCursor: true });
   signal.addEventListener('abort', () => draw?.clear());
   let logged = { headline: '', text: '', at: 0 };

@@ -7,6 +7,7 @@ import { check, lock } from 'proper-lockfile';
 import { connect, type Drayage } from '../client.js';
 import { loadConfig } from '../connections/config.js';
 import { awsFingerprint } from '../connections/fingerprint.js';
+import { DrayageError } from '../operations/errors.js';
 import { DEFAULT_TASK_QUEUE } from '../operations/protocol.js';
 import { startLocalTemporal } from '../sandbox/temporal.js';
 import { startWorker } from '../worker.js';
@@ -53,7 +54,11 @@ export async function startOwnServer(): Promise<Session> {
 
   // Ctrl-C must leave the worker running, to clean up.
   Runtime.install({ logger: new DefaultLogger('ERROR'), shutdownSignals: [] });
-  const server = await startLocalTemporal({ namespace: NAMESPACE, ui: true, database: join(folder, 'temporal.db') });
+  const database = join(folder, 'temporal.db');
+  const server = await startLocalTemporal({ namespace: NAMESPACE, ui: true, database }).catch((error: Error) => {
+    if (!error.message.includes('disk is full')) throw error;
+    throw new DrayageError('DiskFull', `The disk of ${folder} is full. Make room, or set DRAYAGE_STATE_DIR.`);
+  });
   const local = { address: server.address, namespace: NAMESPACE, taskQueue: DEFAULT_TASK_QUEUE, tls: false };
   const drayage = await connect(local);
   const interrupted = (await openWorkflows(drayage)).filter(({ isChild }) => !isChild);

@@ -14,9 +14,10 @@ async function worker(options: { config?: string; taskQueue?: string }): Promise
 }
 
 async function dev(options: StackOptions & OutputOptions & { config?: string }): Promise<void> {
-  const { DefaultLogger, Runtime } = await import('@temporalio/worker');
+  const { Runtime } = await import('@temporalio/worker');
+  const { WorkerLogger } = await import('../worker/telemetry.js');
   const { startSandbox } = await import('../sandbox/index.js');
-  Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+  Runtime.install({ logger: new WorkerLogger('WARN'), shutdownSignals: [] });
   const sandbox = await startSandbox({ ...options, ui: true });
   // A profile would win over the dummy keys.
   const exports = Object.entries(sandbox.env).map(([name, value]) => `export ${name}=${value}`);

@@ -51,9 +51,12 @@ export async function dataConverterOr(given: DataConverter | undefined): Promise
 }
 
 export function temporalUnreachable({ connection }: TemporalSettings, error: unknown): DrayageError {
+  const { message } = error as Error;
+  // The worker's connection quotes a Rust structure, whose own message is all that matters.
+  const reason = /message: "([^"]+)"/.exec(message)?.[1] ?? message;
   return new DrayageError(
     'TemporalUnreachable',
-    `Cannot reach Temporal at ${connection.address} (${(error as Error).message}). ` +
+    `Cannot reach Temporal at ${connection.address} (${reason}). ` +
       'Check TEMPORAL_ADDRESS and its credentials, or start a local stack with `dray dev`.',
   );
 }

@@ -7,12 +7,14 @@ import { DrayageError } from './errors.js';
  * Errors give the line but never quote it, as it may hold a secret.
  */
 export function parseYamlDocument(text: string, subject: string, lineCounter = new LineCounter()): Document {
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, merge: true });
+  const document = parseDocument(text.replace(/\r(?!\n)/g, '\n'), { lineCounter, prettyErrors: false, merge: true });
   const [error] = document.errors;
   if (error) {
     const { line, col } = lineCounter.linePos(error.pos[0]);
     const where = `line ${line}, column ${col}`;
-    throw new DrayageError('InvalidInput', `${subject} is not valid JSON or YAML (${where}): ${error.message}`);
+    const invisible = text.slice(...(error.pos as [number, number])).includes('\u00a0');
+    const reason = invisible ? 'a no-break space stands where a plain one must.' : error.message;
+    throw new DrayageError('InvalidInput', `${subject} is not valid JSON or YAML (${where}): ${reason}`);
   }
   visit(document, {
     Scalar(_, node) {

@@ -1,5 +1,19 @@
-import { DefaultLogger, type LogEntry, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
+import {
+  DefaultLogger,
+  type LogEntry,
+  type LogLevel,
+  type LogMetadata,
+  makeTelemetryFilterString,
+  Runtime,
+} from '@temporalio/worker';
 import type { Config } from '../connections/config.js';
+
+/** Leaves out the SDK's warning that the heavy queue has no workflows, which is by design. */
+export class WorkerLogger extends DefaultLogger {
+  override log(level: LogLevel, message: string, meta?: LogMetadata): void {
+    if (!message.startsWith('No workflows registered')) super.log(level, message, meta);
+  }
+}
 
 function asJson(_key: string, value: unknown): unknown {
   if (value instanceof Error) return { type: (value as { type?: string }).type ?? value.name, message: value.message };
@@ -19,7 +33,7 @@ function writeLine({ level, message, timestampNanos, meta }: LogEntry): void {
  */
 export function installTelemetry({ worker: { logLevel, metricsAddress: bindAddress } }: Config): void {
   Runtime.install({
-    logger: new DefaultLogger(logLevel, writeLine),
+    logger: new WorkerLogger(logLevel, writeLine),
     telemetryOptions: {
       logging: { filter: makeTelemetryFilterString({ core: 'WARN', other: 'ERROR' }), forward: {} },
       metrics: bindAddress ? { prometheus: { bindAddress, countersTotalSuffix: true } } : undefined,

@@ -166,3 +166,14 @@ describe.concurrent('the client', () => {
     );
   });
 });
+
+test('dray permissions prints a policy that grows with the fields in use', async () => {
+  const actionsOf = async (...args) => JSON.parse((await dray(['permissions', ...args])).stdout).Statement[0].Action;
+  const [plain, withRejects] = [
+    await actionsOf('loadIntoTable'),
+    await actionsOf('loadIntoTable', '--with', 'maxBadRows'),
+  ];
+  expect(plain).toEqual(expect.arrayContaining(['dynamodb:BatchWriteItem', 's3:GetObject']));
+  expect([plain.includes('s3:PutObject'), withRejects.includes('s3:PutObject')]).toEqual([false, true]);
+  expect((await dray(['permissions', 'loadIntoTabel'])).exitCode).toBe(2);
+});

@@ -19,6 +19,7 @@ test.concurrent('a worker logs JSON with run ids, serves metrics, and is unready
   const health = () =>
     Promise.all(['healthz', 'readyz'].map(async (path) => (await fetch(`http://${healthAddress}/${path}`)).status));
   expect(await health()).toEqual([200, 200]);
+  expect(worker.log).not.toContain('No workflows registered');
 
   const [bucket, table] = await Promise.all([makeBucket({ 'a.csv': `${csvOf(3)}1,2,3\n` }), makeTable()]);
   const input = { source: `s3://${bucket}/a.csv`, table, maxBadRows: 1 };

@@ -11,6 +11,14 @@ const read = (text) => pipelineFromYaml(text, 'p.yaml', (pipeline) => aheadOfRun
 const withTask = (task, head = '') =>
   `name: p\ntasks:\n  a: { run: noop }\n  b:\n    ${task.split('\n').join('\n    ')}\n${head}`;
 
+test.each(['\r\n', '\r'])('lines may end with %j', (end) => {
+  expect(read(withTask('run: noop').replaceAll('\n', end))).toEqual(read(withTask('run: noop')));
+});
+
+test('a no-break space is named', () => {
+  expect(() => read('name:\u00a0p\ntasks: {}')).toThrow(/line 1.*no-break space/);
+});
+
 describe('a file is refused with its line', () => {
   test.each([
     ['run: lodIntoTable', /^p\.yaml:5: tasks\.b\.run: .*Did you mean "loadIntoTable"/],

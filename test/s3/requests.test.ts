@@ -1,7 +1,7 @@
 // What is sent to S3, and what becomes of its refusals.
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { listKeys, makeBucket, s3 } from '../support/aws.js';
-import { gate, startProxy } from '../support/proxy.js';
+import { gate, LOST, startProxy } from '../support/proxy.js';
 import { failureOf, stack, unique } from '../support/stack.js';
 import { activityRunner, MB, openUploads, s3Error } from './helpers.js';
 
@@ -20,6 +20,18 @@ async function callsOf(work) {
   return proxy.calls.slice(before);
 }
 const xml = (body) => ({ status: 200, headers: { 'content-type': 'application/xml' }, body });
+
+test('a write that lost its reply, and then cannot look at the object, is tried again', async () => {
+  const input = { destination: `s3://${await makeBucket()}/a`, text: 'mine' };
+  let written = false;
+  const stop = proxy.rule(async ({ method, forward }) => {
+    if (written) return method === 'HEAD' ? s3Error('ExpiredToken', 400) : undefined;
+    if (method === 'PUT') return ((written = true), await forward(), LOST);
+  });
+  const failure = await failureOf(run('createObject', input, { activityId: 'one' })).finally(stop);
+  expect(failure.nonRetryable).toBe(false);
+  expect(await run('createObject', input, { activityId: 'one', attempt: 2 })).toMatchObject({ bytes: 4 });
+});
 
 test('createBucket names its region and namespace, and checks an existing bucket', async () => {
   const bucket = `${unique('b')}-${OWNER}-eu-west-1-an`;

@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream';
 import type { StorageClass } from '@aws-sdk/client-s3';
 import { Context } from '@temporalio/activity';
-import { ignoringFailure } from '../../operations/errors.js';
+import { DrayageError, ignoringFailure } from '../../operations/errors.js';
 import { type Location, parseLocation } from '../../operations/location.js';
 import type { Properties } from '../../operations/object-fields.js';
 import { digestOf } from '../../storage/listing.js';
@@ -94,8 +94,11 @@ export class Destination {
       );
     } catch (error) {
       // A write whose answer was lost fails when the SDK sends it again.
-      const wasOwn = this.isOwn;
-      if (wasOwn || !(await this.check().catch(() => undefined))) throw error;
+      if (this.isOwn) throw error;
+      // Only a look can tell whose object is in the way, so if that fails the step is tried again.
+      const isInTheWay = error instanceof DrayageError && error.type === 'ObjectExists';
+      const own = await this.check().catch((fault: unknown) => Promise.reject(isInTheWay ? fault : error));
+      if (!own) throw error;
     }
   }
 }
