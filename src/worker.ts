@@ -62,23 +62,28 @@ export async function startWorker(options: WorkerOptions = {}): Promise<DrayageW
     shutdownGraceTime: '3s',
   } satisfies Partial<TemporalWorkerOptions>;
 
-  const workers = await Promise.all([
-    Worker.create({
-      ...common,
+  const { activitySlots, heavySlots, cachedWorkflows, healthAddress } = config.worker;
+  const queues: TemporalWorkerOptions[] = [
+    {
       taskQueue,
       ...(workflowsPath ? { workflowsPath } : { workflowBundle: { codePath: WORKFLOW_BUNDLE } }),
-      maxConcurrentActivityTaskExecutions: config.worker.activitySlots,
-      maxCachedWorkflows: config.worker.cachedWorkflows,
+      maxConcurrentActivityTaskExecutions: activitySlots,
+      maxCachedWorkflows: cachedWorkflows,
       stickyQueueScheduleToStartTimeout: '3s',
-    }),
-    Worker.create({
-      ...common,
-      taskQueue: heavyQueueOf(taskQueue),
-      maxConcurrentActivityTaskExecutions: config.worker.heavySlots,
-    }),
-  ]);
-  const { healthAddress } = config.worker;
-  const stopHealth = healthAddress ? await serveHealth(healthAddress, workers, connection) : undefined;
+    },
+    { taskQueue: heavyQueueOf(taskQueue), maxConcurrentActivityTaskExecutions: heavySlots },
+  ];
+  const workers: Worker[] = [];
+  let stopHealth: (() => void) | undefined;
+  try {
+    for (const queue of queues) workers.push(await Worker.create({ ...common, ...queue }));
+    if (healthAddress) stopHealth = await serveHealth(healthAddress, workers, connection);
+  } catch (error) {
+    // Whatever stays open would keep the process alive with nothing to do.
+    await Promise.allSettled(workers.map((worker) => worker.runUntil(Promise.resolve())));
+    await connection.close();
+    throw error;
+  }
   const stopping = new AbortController();
   const watchTables = async (): Promise<void> => {
     const { watchPipelineTables } = await import('./activities/pipelines/watch-tables.js');

@@ -4,7 +4,7 @@ import getPort from 'get-port';
 import { expect, test } from 'vitest';
 import { csvOf, isWriteTo } from '../dynamodb/support.js';
 import { makeBucket, makeTable } from '../support/aws.js';
-import { awsError, gate, startProxy } from '../support/proxy.js';
+import { awsError, gate, serve, startProxy } from '../support/proxy.js';
 import { deploy, eventually, failureOf, scratchFolder, stack, unique } from '../support/stack.js';
 
 const address = async () => `127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
@@ -50,6 +50,13 @@ test.concurrent('a worker logs JSON with run ids, serves metrics, and is unready
   await eventually(health).toEqual([200, 503]);
   held.open();
   expect((await ended).exitCode).toBe(0);
+});
+
+test.concurrent('a worker that cannot start says why, and exits', async () => {
+  const healthAddress = new URL(await serve(() => {})).host;
+  const { dray } = await deploy({ workers: 0, config: { worker: { healthAddress } } });
+  const { exitCode, stderr } = await dray(['worker']);
+  expect([exitCode, stderr]).toEqual([1, expect.stringContaining('address already in use')]);
 });
 
 test.concurrent('a payload codec keeps inputs and results out of history, and ids still join', async () => {

@@ -71,5 +71,8 @@ export async function inspectTable(
     return factsOf(table);
   }
   if (definition) return factsOf(creationParameters(name, definition));
-  throw new DrayageError('TableNotFound', `There is no table ${name} in this account and region. Create it first, with `createTable`.`);
+  throw new DrayageError(
+    'TableNotFound',
+    `There is no table ${name} in this account and region. Create it first, with \`createTable\`.`,
+  );
 }
