@@ -5,7 +5,8 @@ import { printable, say } from './output.js';
 import { detailLines } from './pipeline/progress.js';
 
 const BAR_WIDTH = 24;
-const REFRESH_MS = 500;
+// Each look is a query, which costs the server and the worker time that only a live bar is worth.
+const REFRESH_MS = { bar: 500, log: 2000 };
 const LOG_EVERY_MS = 10_000;
 
 export function statusLines({ progress, trouble }: RunStatus): string[] {
@@ -26,7 +27,7 @@ async function showProgress(run: Run<unknown>, signal: AbortSignal): Promise<voi
   signal.addEventListener('abort', () => draw?.clear());
   let logged = { headline: '', text: '', at: 0 };
   for (;;) {
-    await sleep(REFRESH_MS, undefined, { signal });
+    await sleep(draw ? REFRESH_MS.bar : REFRESH_MS.log, undefined, { signal });
     const status = await run.status().catch(() => undefined);
     if (!status || signal.aborted) continue;
     const text = statusLines(status).join('\n');
