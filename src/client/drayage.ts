@@ -12,6 +12,7 @@ import {
 import { DrayageError, ignoringFailure } from '../operations/errors.js';
 import { DRY_RUN_WORKFLOW, escapeMarkdown, type Plan, shorten } from '../operations/protocol.js';
 import { describeIfKnown, inputOf } from './history.js';
+import { forListing } from './listing.js';
 import { Pipelines } from './pipelines.js';
 import { prepareInput } from './prepare-input.js';
 import { Run, type RunSummary, summarize } from './run.js';
@@ -80,7 +81,7 @@ export class Drayage {
     const status = running ? "= 'Running'" : "!= 'ContinuedAsNew'";
     const query = `WorkflowType IN (${types.join(', ')}) AND ExecutionStatus ${status}`;
     const runs: RunSummary[] = [];
-    for await (const execution of this.temporal.workflow.list({ query, pageSize: Math.min(limit, 1000) })) {
+    for await (const execution of forListing(this.temporal).workflow.list({ query, pageSize: Math.min(limit, 1000) })) {
       if (runs.push(summarize(execution)) >= limit) break;
     }
     return runs;

@@ -2,6 +2,7 @@ import type { Client } from '@temporalio/client';
 import pMap from 'p-map';
 import { PIPELINE_TASK } from '../pipelines/run-state.js';
 import { describeIfKnown } from './history.js';
+import { forListing } from './listing.js';
 import { listSynced, type Synced, type SyncTarget } from './pipeline-schedule.js';
 import { BROKEN, NEVER, readNote } from './pipeline-wanted.js';
 import { type RunSummary, summarize } from './run.js';
@@ -25,7 +26,7 @@ async function newestRuns({ temporal, taskQueue }: SyncTarget): Promise<Map<stri
   const query = `WorkflowType = '${PIPELINE_TASK}' AND TaskQueue = ${JSON.stringify(taskQueue)} AND ExecutionStatus != 'ContinuedAsNew'`;
   const newest = new Map<string, RunSummary>();
   let seen = 0;
-  for await (const execution of temporal.workflow.list({ query, pageSize: RECENT_RUNS })) {
+  for await (const execution of forListing(temporal).workflow.list({ query, pageSize: RECENT_RUNS })) {
     const [run, key] = [summarize(execution), execution.memo?.pipeline];
     if (typeof key === 'string' && run.startedAt > (newest.get(key)?.startedAt ?? 0)) newest.set(key, run);
     if (++seen >= RECENT_RUNS) break;

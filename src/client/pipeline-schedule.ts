@@ -11,6 +11,7 @@ import type { Pipeline } from '../operations/pipeline-definition.js';
 import { toPipeline } from '../pipelines/check.js';
 import { invalidPipeline } from '../pipelines/problems.js';
 import { PIPELINE_TASK } from '../pipelines/run-state.js';
+import { forListing } from './listing.js';
 
 /** A deployment, and the environment that its synced pipelines run in. */
 export interface SyncTarget {
@@ -68,7 +69,7 @@ export function actionOf(
 /** The pipelines that are synced to a task queue, in any environment. The listing can lag by a moment. */
 export async function listSynced({ temporal, taskQueue }: SyncTarget): Promise<Synced[]> {
   const synced: Synced[] = [];
-  for await (const summary of temporal.schedule.list({ pageSize: 500 })) {
+  for await (const summary of forListing(temporal).schedule.list({ pageSize: 500 })) {
     const mark = markOf(summary);
     if (mark?.taskQueue === taskQueue) synced.push({ ...summary, mark });
   }

@@ -1,6 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import getPort from 'get-port';
+import { Client } from '@temporalio/client';
 import { expect, test } from 'vitest';
 import { csvOf, isWriteTo } from '../dynamodb/support.js';
 import { makeBucket, makeTable } from '../support/aws.js';
@@ -59,7 +60,7 @@ test.concurrent('a worker that cannot start says why, and exits', async () => {
   expect([exitCode, stderr]).toEqual([1, expect.stringContaining('address already in use')]);
 });
 
-test.concurrent('a payload codec keeps inputs and results out of history, and ids still join', async () => {
+test.concurrent('a payload codec keeps inputs and results out of history, and ids still join', async ({ expect }) => {
   const codec = join(await scratchFolder(), 'codec.mjs');
   const flip =
     'async (payloads) => payloads.map((payload) => ({ ...payload, data: payload.data.map((byte) => byte ^ 0x5a) }))';
@@ -76,4 +77,16 @@ test.concurrent('a payload codec keeps inputs and results out of history, and id
     execution: { workflowId: id },
   });
   expect(Buffer.from(history.constructor.encode(history).finish()).includes(table)).toBe(false);
+
+  // Those who share the namespace, and lack the codec, can still list what it holds.
+  const action = { type: 'startWorkflow', workflowType: 'theirs', taskQueue: 'theirs' };
+  const dataConverter = { payloadCodecs: [(await import(codec)).default] };
+  const theirs = new Client({ ...stack.temporal, connection: drayage.temporal.connection, dataConverter });
+  const schedule = await theirs.schedule.create({ scheduleId: id, spec: {}, action, memo: { owner: 'them' } });
+  await expect.poll(async () => (await drayage.list({ limit: 1000 })).map((run) => run.id)).toContain(id);
+  await expect
+    .poll(async () => JSON.stringify(await drayage.temporal.workflowService.listSchedules(stack.temporal)))
+    .toContain(id);
+  expect(await drayage.pipelines.list()).toEqual([]);
+  await schedule.delete();
 });

@@ -2,6 +2,7 @@ import { writeFile } from 'node:fs/promises';
 import { gzipSync } from 'node:zlib';
 import { Client, Connection } from '@temporalio/client';
 import { historyToJSON } from '@temporalio/common/proto-utils';
+import { forListing } from '../../src/client/listing.js';
 
 const LARGEST_BYTES = 400_000;
 const ABOUT_THIS_MACHINE = new Set(['stackTrace', 'identity', 'workerVersion', 'binaryChecksum']);
@@ -21,7 +22,7 @@ export async function recordHistories({ address, namespace }, version) {
   const client = new Client({ connection, namespace });
   const ours = await import('../../src/workflows/index.js');
   const witnesses = new Map();
-  for await (const { workflowId, runId, type, status } of client.workflow.list()) {
+  for await (const { workflowId, runId, type, status } of forListing(client).workflow.list()) {
     const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();
     const [input] = history.events[0].workflowExecutionStartedEventAttributes.input?.payloads ?? [];
     const isPlain = !input || Buffer.from(input.data).toString().startsWith('{');
