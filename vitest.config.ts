@@ -22,6 +22,8 @@ export default defineConfig({
     sequence: { sequencer: LongestFirst },
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    // A release's histories are recorded at teardown.
+    teardownTimeout: 300_000,
     expect: { poll: { timeout: 60_000, interval: 100 } },
     // Most tests wait on timers and servers, so more files than cores can run at once.
     maxWorkers: 3,

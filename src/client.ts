@@ -28,8 +28,12 @@ export async function connect(options: ConnectOptions = {}): Promise<Drayage> {
   const settings = temporalSettings(options);
   const dataConverter = await dataConverterOr(options.dataConverter);
   const connectTimeout = options.connectTimeoutMs ?? 10_000;
-  const connection = await Connection.connect({ ...settings.connection, connectTimeout }).catch((error: unknown) => {
-    throw temporalUnreachable(settings, error);
-  });
+  // A page of a run's history can pass gRPC's default of 4 MB.
+  const channelArgs = { 'grpc.max_receive_message_length': 2 ** 27 };
+  const connection = await Connection.connect({ ...settings.connection, connectTimeout, channelArgs }).catch(
+    (error: unknown) => {
+      throw temporalUnreachable(settings, error);
+    },
+  );
   return new Drayage(new Client({ connection, namespace: settings.namespace, dataConverter }), settings.taskQueue);
 }

@@ -6,7 +6,6 @@ export default async function setUp(project) {
   const { stop, ...stack } = await startStack();
   project.provide('stack', stack);
   return async () => {
-    if (process.env.RELEASE) await recordHistories(stack.temporal, process.env.RELEASE);
-    await stop();
+    await (process.env.RELEASE ? recordHistories(stack.temporal, process.env.RELEASE).finally(stop) : stop());
   };
 }
