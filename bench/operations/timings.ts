@@ -29,6 +29,8 @@ test('every operation through every interface', { timeout: 3_600_000 }, async ()
       const name = names.pop();
       const watch = (rule) => world.watch(name, rule);
       const { input, completed } = await scenario({ ...world.forRun(name), random: seeded(1), watch });
+      // The cap only gives faults time to strike.
+      delete input.maxWriteUnitsPerSecond;
       let [busyUntil, busy, result] = [0, 0];
       watch(async ({ forward }) => {
         const start = performance.now();
