@@ -28,6 +28,6 @@ export default defineConfig({
     // Most tests wait on timers and servers, so more files than cores can run at once.
     maxWorkers: 3,
     maxConcurrency: 8,
-    env: { AWS_EC2_METADATA_DISABLED: 'true', AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' },
+    env: { AWS_EC2_METADATA_DISABLED: 'true', METADATA_SERVER_DETECTION: 'none' },
   },
 });

@@ -3,8 +3,6 @@
 import { readdir } from 'node:fs/promises';
 import { endAll } from './support/harness.js';
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 const known = (await readdir(new URL('.', import.meta.url))).flatMap(
   (file) => /^(.*)\.bench\.ts$/.exec(file)?.[1] ?? [],
 );

@@ -1,6 +1,6 @@
 # Untried: no container engine has built this. From the repository's root:
 #   docker build -f deploy/Dockerfile -t drayage .
-FROM node:22-bookworm AS build
+FROM node:26 AS build
 WORKDIR /app
 COPY package.json package-lock.json tsconfig.json tsconfig.build.json ./
 RUN npm ci --ignore-scripts
@@ -9,7 +9,7 @@ COPY scripts scripts
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 # Temporal's native core needs glibc, so not Alpine.
-FROM node:22-bookworm-slim
+FROM node:26-slim
 # The same core verifies TLS against the system's authorities, which the slim image lacks.
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /app/package.json /app/

@@ -37,11 +37,13 @@ const BARRED_FROM_ENTRY: Record<string, RegExp> = {
 
 const layerOf = (file: string): string => file.replace(/(\/.*|\.js)$/, '');
 
-await init;
+await init();
 const imports = new Map<string, { files: string[]; packages: string[] }>();
 for (const file of await readdir(ROOT, { recursive: true })) {
   if (!file.endsWith('.js') || file === 'workflow-bundle.js') continue;
-  const names = parse(await readFile(join(ROOT, file), 'utf8'))[0].flatMap(({ n }) => n ?? []);
+  const names = parse(await readFile(join(ROOT, file), 'utf8'))[0].flatMap(
+    (found) => ('specifier' in found && found.specifier) || [],
+  );
   imports.set(file, {
     files: names.filter((name) => name.startsWith('.')).map((name) => join(dirname(file), name)),
     packages: names.filter((name) => !name.startsWith('.')),

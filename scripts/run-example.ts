@@ -1,8 +1,6 @@
 // `npm run example -- NAME` runs examples/NAME/main.ts.
 import { readdir } from 'node:fs/promises';
 
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = 'true';
-
 const entries = await readdir('examples', { withFileTypes: true });
 const known = entries.filter((entry) => entry.isDirectory()).map(({ name }) => name);
 const [name = ''] = process.argv.slice(2);

@@ -23,6 +23,7 @@ export const AWS_ENV: Env = {
   AWS_REGION: SANDBOX_REGION,
   AWS_DEFAULT_REGION: SANDBOX_REGION,
   AWS_EC2_METADATA_DISABLED: 'true',
+  METADATA_SERVER_DETECTION: 'none',
 };
 
 /** Runs `end` when the current benchmark is done. */

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
+import { createRequire, enableCompileCache } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { addInspectCommands } from './inspect.js';
 import { reportError } from './output.js';
@@ -8,8 +8,8 @@ import { addRunCommand } from './run.js';
 import { addServeCommands } from './serve.js';
 import { addTriggerCommands } from './trigger.js';
 
-// The SDK's notice about Node versions would otherwise open every worker's log.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+// Most of a short command's time goes on compiling Temporal's client.
+enableCompileCache();
 
 const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
 

@@ -1,11 +1,9 @@
 import type { BigQuery, BigQueryOptions } from '@google-cloud/bigquery';
 import type { Storage } from '@google-cloud/storage';
+import type { PassThroughClient } from 'google-auth-library';
 import { DrayageError } from '../operations/errors.js';
 import type { Connections } from './connections.js';
 import type { GoogleConnection } from './google-schema.js';
-
-// Without this, the BigQuery client looks for real credentials even when it talks to an emulator.
-const NO_CREDENTIALS = { getRequestHeaders: async () => new Headers() } as BigQueryOptions['authClient'];
 
 type Key = NonNullable<BigQueryOptions['credentials']> & { project_id?: string };
 
@@ -24,15 +22,20 @@ async function credentialsOf({ credentials }: GoogleConnection, { secrets }: Con
   }
 }
 
+/** Without this, the clients look for real credentials, and send them, even when they talk to an emulator. */
+async function noCredentials(): Promise<PassThroughClient> {
+  return new (await import('google-auth-library')).PassThroughClient();
+}
+
 export function storageClient(connections: Connections, name: string | undefined): Promise<Storage> {
   return connections.cached(`cloud-storage:${name ?? ''}`, async () => {
     const google = googleConnection(connections, name);
     const sdk = await import('@google-cloud/storage');
-    return new sdk.Storage({
-      projectId: google.project,
-      credentials: await credentialsOf(google, connections),
-      apiEndpoint: google.storageEmulator,
-    });
+    if (!google.storageEmulator && !process.env.STORAGE_EMULATOR_HOST) {
+      return new sdk.Storage({ projectId: google.project, credentials: await credentialsOf(google, connections) });
+    }
+    const projectId = google.project ?? process.env.GOOGLE_CLOUD_PROJECT ?? 'emulator';
+    return new sdk.Storage({ projectId, apiEndpoint: google.storageEmulator, authClient: await noCredentials() });
   });
 }
 
@@ -50,6 +53,6 @@ export function bigQueryClient(connections: Connections, name: string | undefine
     if (!projectId) {
       throw new DrayageError('InvalidConfig', "An emulator needs the connection's `project`, or GOOGLE_CLOUD_PROJECT.");
     }
-    return new sdk.BigQuery({ projectId, apiEndpoint: google.bigQueryEmulator, authClient: NO_CREDENTIALS });
+    return new sdk.BigQuery({ projectId, apiEndpoint: google.bigQueryEmulator, authClient: await noCredentials() });
   });
 }

@@ -22,9 +22,8 @@ export function pipelineTablesClient(
 export async function readPipelineTables(tables: PipelineTables, connections: Connections): Promise<TableItems> {
   const client = await pipelineTablesClient(tables, connections);
   const scan = async (TableName: string): Promise<Item[]> => {
-    const pages: Item[][] = [];
-    for await (const { Items = [] } of paginateScan({ client }, { TableName, ConsistentRead: true })) pages.push(Items);
-    return pages.flat();
+    const pages = await Array.fromAsync(paginateScan({ client }, { TableName, ConsistentRead: true }));
+    return pages.flatMap(({ Items = [] }) => Items);
   };
   const read = (table: string): Promise<Item[]> => {
     const missing = 'there is no such table in this account and region. `dray pipeline init-tables` creates it.';

@@ -123,9 +123,9 @@ async function* checkedUtf8({ url, chunks }: Content, skip: number): AsyncGenera
 }
 
 async function* converted({ url, chunks }: Content, encoding: string): AsyncGenerator<Buffer> {
-  const known: boolean = iconv.encodingExists(encoding);
-  if (!known) throw new DrayageError('InvalidInput', `\`encoding\` ${excerpt(encoding)} is unknown. Try windows-1252.`);
-  const decoder = iconv.getDecoder(encoding as iconv.Encoding);
+  if (!iconv.encodingExists(encoding))
+    throw new DrayageError('InvalidInput', `\`encoding\` ${excerpt(encoding)} is unknown. Try windows-1252.`);
+  const decoder = iconv.getDecoder(encoding);
   const checked = (text = ''): Buffer => {
     if (text.includes('\ufffd')) throw wrongEncoding(url, text, encoding);
     return Buffer.from(text);

@@ -52,6 +52,7 @@ export async function startStack({ ui, temporalPort: port, uiPort, awsPort }: St
       AWS_ACCESS_KEY_ID: SANDBOX_CREDENTIALS.accessKeyId,
       AWS_SECRET_ACCESS_KEY: SANDBOX_CREDENTIALS.secretAccessKey,
       AWS_EC2_METADATA_DISABLED: 'true',
+      METADATA_SERVER_DETECTION: 'none',
     },
     stop,
   };

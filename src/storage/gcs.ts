@@ -164,5 +164,11 @@ class GcsStore implements ObjectStore {
 export async function openGcsStore(access: StoreAccess, { connections, signal }: StoreContext): Promise<ObjectStore> {
   if (access.bucketOwner) throw new DrayageError('InvalidInput', '`bucketOwner` can be checked only in S3.');
   const storage = await storageClient(connections, access.connection);
-  return new GcsStore(storage, access.requesterPays ? await storage.getProjectId() : undefined, signal);
+  return new GcsStore(
+    storage,
+    access.requesterPays
+      ? (storage.projectId ?? (await storage.storageTransport.authClient.getProjectId()))
+      : undefined,
+    signal,
+  );
 }

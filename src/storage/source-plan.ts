@@ -133,8 +133,7 @@ export async function objectsOf(
   range: KeyRange,
   context: StoreContext,
 ): Promise<ListedObject[]> {
-  const objects: ListedObject[] = [];
-  for await (const page of listRange(selection, range, context)) objects.push(...page);
+  const objects = (await Array.fromAsync(listRange(selection, range, context))).flat();
   if (combineDigests(objects.map((object) => rangeOf(object).digest)) !== combineDigests([range.digest])) {
     const [only] = range.objectCount === 1 ? objects : [];
     throw sourceChanged(only ? formatLocation(only) : describeSource(selection.source));

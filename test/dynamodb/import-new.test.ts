@@ -1,6 +1,6 @@
 import { readFileSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { gzipSync } from 'node:zlib';
+import { gzipSync, zstdCompressSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, test } from 'vitest';
 import { dynamodb, listKeys, makeBucket, makeTable, putObjects, scanItems, tablesLike } from '../support/aws.js';
@@ -24,14 +24,6 @@ async function importing(objects, options) {
   return { ...prepared, result: await drayage.run('importToNewTable', prepared.input) };
 }
 
-/** A zstd frame of one raw block. */
-function zstdOf(text) {
-  const body = Buffer.from(text);
-  const blockHeader = Buffer.alloc(3);
-  blockHeader.writeUIntLE(body.length * 8 + 1, 0, 3);
-  return Buffer.concat([Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0x20, body.length]), blockHeader, body]);
-}
-
 const ONE = { id: { S: 'a' }, n: { N: '12345678901234567890123456789012345678' } };
 const BAD_SECOND_LINE = `${itemLines(ONE)}{"Item":{"other":{"S":"x"}}}\n`;
 
@@ -52,7 +44,7 @@ describe.concurrent('formats', () => {
   test.each([
     ['a.json', itemLines(ONE)],
     ['a.json.gz', gzipSync(itemLines(ONE))],
-    ['a.json.zst', zstdOf(itemLines(ONE))],
+    ['a.json.zst', zstdCompressSync(itemLines(ONE))],
     ['a.ion', `$ion_1_0 {Item:{id:"a",n:${ONE.n.N}.}}\n`],
   ])('%s is read in place, exactly', async (name, content) => {
     const { table, result } = await importing({ [name]: content });

@@ -1,3 +1,4 @@
+import { AwsJson1_1Protocol } from '@aws-sdk/core/protocols';
 import { Athena } from '@aws-sdk/client-athena';
 import { EMRServerless } from '@aws-sdk/client-emr-serverless';
 import { describe, expect, test } from 'vitest';
@@ -133,7 +134,11 @@ describe.concurrent('on moto', () => {
       outputLocation: `s3://${await makeBucket()}/out/`,
     });
     expect(
-      (await new Athena(stack.aws).getQueryExecution({ QueryExecutionId: queryExecutionId })).QueryExecution.Query,
+      (
+        await new Athena({ ...stack.aws, protocol: AwsJson1_1Protocol }).getQueryExecution({
+          QueryExecutionId: queryExecutionId,
+        })
+      ).QueryExecution.Query,
     ).toBe('SELECT ?');
   });
 

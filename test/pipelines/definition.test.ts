@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { aheadOfRun, checkPipeline, toPipeline } from '../../src/pipelines/check.js';
 import { pipelineFromYaml } from '../../src/pipelines/from-yaml.js';

@@ -4,7 +4,7 @@ import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { gzipSync } from 'node:zlib';
+import { gzipSync, zstdCompressSync } from 'node:zlib';
 import { afterAll, expect, test, vi } from 'vitest';
 import {
   closeRecords,
@@ -129,6 +129,15 @@ test('zstd is read, and its damage is named', async () => {
   const file = await duckDbFile('a.csv.zst', 'SELECT range AS id FROM range(50000)', 'FORMAT csv, COMPRESSION zstd');
   expect((await load(file)).counts.items).toBe(50_000);
   await expect(load({ ...file, etag: 'cut', open: () => file.open({ end: file.size - 9 }) })).rejects.toThrow(
+    /zstd data is damaged/,
+  );
+});
+
+test('every frame of a zstd file is read, and one that is damaged is not passed over', async () => {
+  const [first, second] = [zstdCompressSync('id\n1\n'), zstdCompressSync('2\n3\n')];
+  const skippable = Buffer.from('502a4d180400000001020304', 'hex');
+  expect((await load(fileOf('a.csv.zst', Buffer.concat([skippable, first, second])))).counts.items).toBe(3);
+  await expect(load(fileOf('b.csv.zst', Buffer.concat([first, second.subarray(1)])))).rejects.toThrow(
     /zstd data is damaged/,
   );
 });

@@ -166,15 +166,9 @@ describe.skipIf(!hasPublicData)('public data (skipped where the folder is absent
     },
   );
 
-  test('int96_from_spark.parquet keeps the year 9999, and its year 290000 is a bad row', async () => {
-    const { lines, bad } = await rowsOf(publicFile('parquet/int96_from_spark.parquet'));
-    expect(lines.map((line) => JSON.parse(line).a)).toEqual([
-      '2024-01-01T20:34:56.123456Z',
-      '2024-01-01T01:00:00.000Z',
-      '9999-12-31T03:00:00.000Z',
-      '2024-12-30T23:00:00.000Z',
-      null,
-    ]);
-    expect(bad).toMatchObject([{ line: 6, column: 'a' }]);
+  test('int96_from_spark.parquet is refused for its year 290000, which would be read as another', async () => {
+    await expect(rowsOf(publicFile('parquet/int96_from_spark.parquet'))).rejects.toThrow(
+      /Int96 timestamp is out of range/,
+    );
   });
 });

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createItemWriter, itemBytes, withPreparedItems } from '../../src/records/index.js';
 import { fileOf, keysOf, load, readPart, rowsOf } from './support.js';

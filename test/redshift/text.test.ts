@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { checkInput } from '../../src/operations/catalogue.js';
 import { parseOptions } from '../../src/operations/redshift-options.js';

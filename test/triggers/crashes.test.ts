@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { gate, LOST, startProxy } from '../support/proxy.js';
 import { eventually, stack } from '../support/stack.js';

@@ -1,5 +1,5 @@
 import { readFile } from 'node:fs/promises';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { aheadOfRun, checkPipeline, toPipeline } from '../../src/pipelines/check.js';
 import { pipelineFilter } from '../../src/pipelines/triggers/loops.js';

@@ -19,7 +19,9 @@ interface QueryStatus extends JobRunStatus, Pick<QueryResult, 'outputLocation' |
 
 function athenaClient({ connection }: Pick<JobRunHandle, 'connection'>, context: ActivityContext): Promise<Athena> {
   return context.connections.aws('athena', connection, async (settings) => {
-    return new (await import('@aws-sdk/client-athena')).Athena(settings);
+    const [sdk, protocols] = await Promise.all([import('@aws-sdk/client-athena'), import('@aws-sdk/core/protocols')]);
+    // The client's default is REST, which moto does not know. JSON 1.1 is what its earlier releases speak.
+    return new sdk.Athena({ ...settings, protocol: protocols.AwsJson1_1Protocol });
   });
 }
 

@@ -24,7 +24,7 @@ export class Table {
     );
     for (const row of this.rows) {
       const parts = keys.map((key) => row.text(key));
-      for (const id of new Set([parts.at(-1) ?? '', parts.join('/')])) this.byId.set(id, [...this.find(id), row]);
+      for (const id of new Set([parts.at(-1) ?? '', parts.join('/')])) this.byId.getOrInsert(id, []).push(row);
     }
   }
 

@@ -54,11 +54,9 @@ async function sourcesOf(segment: Segment, fields: Field[], options: ReaderOptio
   if (segment.documents?.rows) sources.push(jsonSource(segment.documents, fields, options));
   if (segment.parquet.length > 0) {
     const { parquetSource } = await import('./parquet-source.js');
-    const bySchema = new Map<string, PlacedParquet[]>();
-    for (const file of segment.parquet) {
-      const schema = JSON.stringify(file.columns.map(({ name, type }) => [name, type.alias, type.toString()]));
-      bySchema.set(schema, [...(bySchema.get(schema) ?? []), file]);
-    }
+    const bySchema = Map.groupBy(segment.parquet, ({ columns }) =>
+      JSON.stringify(columns.map(({ name, type }) => [name, type.alias, type.toString()])),
+    );
     sources.push(...[...bySchema.values()].map((files) => parquetSource(files, options)));
   }
   const empty = {

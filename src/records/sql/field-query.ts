@@ -38,11 +38,7 @@ const MOST_COPIES_OF_A_CAST = 4;
 
 /** DuckDB takes megabytes for each copy of a cast, so many columns with the same cast go through one, as a list. */
 function withLayer(inner: string, layer: Named[], depth: number): string {
-  const groups = new Map<string, Named[]>();
-  for (const value of layer) {
-    const key = value.cast ? value.cast.input.type + value.cast.general : '';
-    groups.set(key, [...(groups.get(key) ?? []), value]);
-  }
+  const groups = Map.groupBy(layer, ({ cast }) => (cast ? cast.input.type + cast.general : ''));
   const lists: string[] = [];
   const values = [...groups.values()].flatMap((group) => {
     const general = group[0]?.cast?.general;

@@ -1,7 +1,6 @@
 // How DynamoDB itself reads an object: strictly, and with none of the forgiveness of Drayage's own reader.
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, zstdDecompressSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
-import { decompress } from 'fzstd';
 import { type dom, IonTypes, loadAll } from 'ion-js';
 
 export type Item = Record<string, Record<string, unknown>>;
@@ -72,7 +71,8 @@ function* ionItems(text: string): Iterable<Item | undefined> {
 export function* readItems(bytes: Uint8Array, settings: ReadSettings): Iterable<Item | undefined> {
   const { format, compression } = settings;
   try {
-    const plain = compression === 'GZIP' ? gunzipSync(bytes) : compression === 'ZSTD' ? decompress(bytes) : bytes;
+    const plain =
+      compression === 'GZIP' ? gunzipSync(bytes) : compression === 'ZSTD' ? zstdDecompressSync(bytes) : bytes;
     const text = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(plain);
     yield* format === 'CSV' ? csvItems(text, settings) : format === 'ION' ? ionItems(text) : jsonItems(text);
   } catch {

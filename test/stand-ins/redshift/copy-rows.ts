@@ -1,7 +1,6 @@
 // How COPY reads a file, and what it accepts in a cell.
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, zstdDecompressSync } from 'node:zlib';
 import { parse as parseCsv } from 'csv-parse/sync';
-import { decompress } from 'fzstd';
 import { isLosslessNumber, parse, stringify } from 'lossless-json';
 import { readParquet } from '../parquet.js';
 import type { Options } from './dialect.js';
@@ -71,7 +70,7 @@ export async function rowsOf(
   if (options.has('PARQUET')) {
     return (await readParquet(stored)).rows.map((cells, at) => ({ line: at + 1, cells: () => cells }));
   }
-  const bytes = options.has('GZIP') ? gunzipSync(stored) : options.has('ZSTD') ? decompress(stored) : stored;
+  const bytes = options.has('GZIP') ? gunzipSync(stored) : options.has('ZSTD') ? zstdDecompressSync(stored) : stored;
   const text = Buffer.from(bytes).toString();
   if (options.has('JSON')) return jsonRows(text, columns, paths ?? (options.value('JSON') as 'auto'));
   const records = parseCsv(text, {
