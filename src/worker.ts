@@ -115,6 +115,8 @@ export async function startWorker(options: WorkerOptions = {}): Promise<DrayageW
 export async function runWorker(options: WorkerOptions = {}): Promise<void> {
   // With memory to spare, V8 lets the heap grow fourfold between collections. A worker's is mostly garbage.
   setFlagsFromString('--heap-growing-percent=80');
+  // Otherwise every 64 MB of network buffers costs a full collection, which is a sixth of a large transfer's work.
+  setFlagsFromString('--external-memory-accounted-in-global-limit');
   const config = await loadConfig(options.config);
   installTelemetry(config);
   const { taskQueue, stopped } = await startWorker({ ...options, config });

@@ -7,6 +7,9 @@ import { wordsOf } from '../words.js';
 const BUFFER_BYTES = 2 ** 18;
 const LEAD_BYTES = 40;
 const PLAIN_ROW_BYTES = 4096;
+const FOUR_DIGITS = Int32Array.from({ length: 1e4 }, (_, value) =>
+  Buffer.from(String(value).padStart(4, '0')).readInt32LE(),
+);
 
 /** Cells that we write ourselves are quoted with a control character, as JSON is full of double quotes to escape. */
 const OWN_QUOTE = '\x02';
@@ -133,14 +136,14 @@ export class StagedFile {
     this.used = 0;
   }
 
+  /** Padded to eight digits, which take two stores. */
   private writeNumber(value: number, start: number): number {
-    let end = start + 1;
-    for (let power = 10; power <= value; power *= 10) end++;
-    for (let digit = end, rest = value; digit > start;) {
-      const tens = rest < 2 ** 31 ? ((rest | 0) / 10) | 0 : Math.floor(rest / 10);
-      this.buffer[--digit] = 48 + rest - tens * 10;
-      rest = tens;
-    }
+    let end = start;
+    if (value >= 1e8) end += this.buffer.write(String(Math.floor(value / 1e8)), start, 'latin1');
+    const low = (value < 1e8 ? value : value % 1e8) | 0;
+    this.words.setInt32(end, FOUR_DIGITS[(low / 1e4) | 0] ?? 0, true);
+    this.words.setInt32(end + 4, FOUR_DIGITS[low % 1e4] ?? 0, true);
+    end += 8;
     this.buffer[end] = this.separator;
     return end + 1;
   }
