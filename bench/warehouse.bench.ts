@@ -5,26 +5,29 @@ import type { Readable } from 'node:stream';
 import type { S3 } from '@aws-sdk/client-s3';
 import { Upload } from '@aws-sdk/lib-storage';
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
+import { writeParts } from '../src/records/warehouse/parts.js';
 import { SANDBOX_CREDENTIALS, SANDBOX_REGION } from '../src/sandbox/credentials.js';
 import { type RedshiftStandIn, startRedshift } from '../test/stand-ins/redshift/index.js';
 import { atEnd, deploy, type Deployment, scratchFolder, seconds, startMinio } from './support/harness.js';
 
 const BYTES = process.env.BENCH_QUICK ? 2.5e8 : 1e9;
 const Bucket = 'bench';
+const DEGREES = { kind: 'decimal', precision: 9, scale: 6 } as const;
 
-/** Each column's name, path and type, which Redshift and DuckDB spell alike. */
+/** Each column's name, path and type, which Redshift and DuckDB spell alike, and that type in our terms. */
 const COLUMNS = [
-  ['id', 'StationId', 'VARCHAR(16)'],
-  ['name', 'StationName', 'VARCHAR(64)'],
-  ['observed', 'ObsTime.DateTime', 'TIMESTAMPTZ'],
-  ['county', 'GeoInfo.CountyCode', 'VARCHAR(8)'],
-  ['latitude', 'GeoInfo.Coordinates[1].StationLatitude', 'DECIMAL(9,6)'],
-  ['longitude', 'GeoInfo.Coordinates[1].StationLongitude', 'DECIMAL(9,6)'],
-  ['weather', 'WeatherElement.Weather', 'VARCHAR(32)'],
-  ['temperature', 'WeatherElement.AirTemperature', 'DECIMAL(4,1)'],
-  ['humidity', 'WeatherElement.RelativeHumidity', 'INTEGER'],
-  ['gust', 'WeatherElement.GustInfo.PeakGustSpeed', 'FLOAT8'],
+  ['id', 'StationId', 'VARCHAR(16)', { kind: 'text', maxBytes: 16 }],
+  ['name', 'StationName', 'VARCHAR(64)', { kind: 'text', maxBytes: 64 }],
+  ['observed', 'ObsTime.DateTime', 'TIMESTAMPTZ', { kind: 'timestamp', zoned: true }],
+  ['county', 'GeoInfo.CountyCode', 'VARCHAR(8)', { kind: 'text', maxBytes: 8 }],
+  ['latitude', 'GeoInfo.Coordinates[1].StationLatitude', 'DECIMAL(9,6)', DEGREES],
+  ['longitude', 'GeoInfo.Coordinates[1].StationLongitude', 'DECIMAL(9,6)', DEGREES],
+  ['weather', 'WeatherElement.Weather', 'VARCHAR(32)', { kind: 'text', maxBytes: 32 }],
+  ['temperature', 'WeatherElement.AirTemperature', 'DECIMAL(4,1)', { kind: 'decimal', precision: 4, scale: 1 }],
+  ['humidity', 'WeatherElement.RelativeHumidity', 'INTEGER', { kind: 'integer', bits: 32 }],
+  ['gust', 'WeatherElement.GustInfo.PeakGustSpeed', 'FLOAT8', { kind: 'float' }],
 ] as const;
+const mapping = COLUMNS.map(([target_field, source_field]) => ({ source_field, target_field }));
 
 function station(n: number): object {
   const at = { DateTime: `2025-03-${10 + (n % 19)}T${10 + (n % 13)}:${10 + (n % 49)}:00+08:00` };
@@ -96,6 +99,24 @@ async function secondsToCopy(
   return (reached - start) / 1000;
 }
 
+/** The worker's own staging code between local files, as DuckDB is timed. */
+async function stageLocally(path: string): Promise<void> {
+  const open = async (): Promise<Readable> => createReadStream(path, { highWaterMark: 2 ** 20 });
+  const file = { url: path, etag: '', size: (await stat(path)).size, open };
+  const columns = COLUMNS.map(([name, , , type]) => ({ name, type }));
+  const layout = {
+    columns,
+    ignoreUnknown: false,
+    binary: 'hex',
+    compression: 'zstd',
+    maxRowBytes: 2 ** 22,
+    firstOrder: 0,
+  } as const;
+  await writeParts([file], { mapping }, layout, undefined, async ({ badRows }) => {
+    if (badRows.count > 0) throw new Error(`${badRows.count} rows were set aside.`);
+  });
+}
+
 async function noticing(drayage: Deployment, redshift: RedshiftStandIn): Promise<void> {
   const delays: number[] = [];
   for (let round = 0; round < 5; round++) {
@@ -138,6 +159,9 @@ export default async function warehouse(): Promise<void> {
   const expected = await summaryOf(duck, flat);
   console.log(`Bare DuckDB, ${Math.round((await stat(source)).size / 1e6)} MB on local disk: ${bare.toFixed(2)} s`);
 
+  const local = Math.min(await seconds(() => stageLocally(source)), await seconds(() => stageLocally(source)));
+  console.log(`Staging on local disk: ${local.toFixed(2)} s, ${(local / bare).toFixed(2)}x DuckDB's time`);
+
   const script = await seconds(async () => {
     await writeFile(source, (await s3.getObject({ Bucket, Key: 'in.jsonl' })).Body as Readable);
     await duck.run(flatten);
@@ -147,7 +171,6 @@ export default async function warehouse(): Promise<void> {
     `The same between a download and an upload: ${script.toFixed(2)} s, ${(script / bare).toFixed(2)}x as long`,
   );
 
-  const mapping = COLUMNS.map(([target_field, source_field]) => ({ source_field, target_field }));
   const cases = [
     ['into a table', { table: 'stations' }],
     ['into a new table, with a pass to infer its types', { table: 'inferred', createTable: true }],

@@ -192,7 +192,7 @@ describe('SQL takes data only as parameters', () => {
   });
 });
 
-test('in any graph, every task ends, and none starts before its rule allows', () => {
+test('in any graph, every task ends, and none starts before its rule allows', async () => {
   const rule = fc.constantFrom('all_success', 'all_done', 'one_success', 'one_failed');
   const shape = fc.array(
     fc.record({ parents: fc.array(fc.nat(), { maxLength: 3 }), when: rule, fails: fc.boolean(), pick: fc.nat() }),
@@ -224,5 +224,5 @@ test('in any graph, every task ends, and none starts before its rule allows', ()
     expect(graph.states).not.toContain('pending');
     expect(ran.toSorted((a, b) => a - b)).toEqual(nodes.flatMap((node, at) => (allows(node) ? at : [])));
   };
-  fc.assert(fc.property(shape, holds), { seed: 6, numRuns: 300 });
+  await fc.assert(fc.property(shape, holds), { seed: 6, numRuns: 300 });
 });

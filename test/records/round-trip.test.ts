@@ -86,7 +86,7 @@ test.each([
   ['parquet', 'gzip'],
 ])('items come back equal from %s', async (format, compression) => {
   await fc.assert(
-    fc.asyncProperty(items, async (list) => expectEqual(await exported(list, { format, compression }), list)),
+    fc.property(items, async (list) => expectEqual(await exported(list, { format, compression }), list)),
     RUNS,
   );
   await expectEqual(await exported([], { format, compression }), []);
@@ -118,7 +118,7 @@ test('items come back equal from Ion', async () => {
   };
   const fileFor = (list) => fileOf('a.ion', list.map((item) => `$ion_1_0 {Item:${struct(item)}}\n`).join(''));
   await fc.assert(
-    fc.asyncProperty(items, (list) => expectEqual(fileFor(list), list)),
+    fc.property(items, (list) => expectEqual(fileFor(list), list)),
     RUNS,
   );
 });
@@ -135,7 +135,7 @@ const asItem = ({ id, s, n, b, t }) => ({ id: { S: id }, s: { S: s }, n: { N: n 
 test('typed cells come back equal from CSV, and are sized as finished items are', async () => {
   const columns = { n: 'number', b: 'binary', t: 'boolean' };
   const dialect = fc.tuple(fc.constantFrom(',', ';', '\t', '|'), fc.constantFrom('\n', '\r\n', '\r'));
-  const property = fc.asyncProperty(flatItems, dialect, async (rows, [delimiter, lineEnd]) => {
+  const property = fc.property(flatItems, dialect, async (rows, [delimiter, lineEnd]) => {
     const cell = (content) =>
       /^"|[\r\n]/.test(content) || content.includes(delimiter) ? `"${content.replaceAll('"', '""')}"` : content;
     const lines = [Object.keys(rows[0]), ...rows.map(Object.values)].map((row) =>
@@ -150,7 +150,7 @@ test('typed cells come back equal from CSV, and are sized as finished items are'
 });
 
 test('columns of one type come back equal from Parquet, and JSON keeps its digits through a relation', async () => {
-  const property = fc.asyncProperty(flatItems, items, async (rows, list) => {
+  const property = fc.property(flatItems, items, async (rows, list) => {
     const short = rows.map((row) => asItem({ ...row, n: row.n.replace(/^(-?\d{1,30})\d*e.*/, '$1e-3') }));
     await expectEqual(await exported(short, { format: 'parquet' }), short);
     const wrapped = list.map(({ id, ...M }) => ({ id, v: { M } }));

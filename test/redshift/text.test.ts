@@ -33,9 +33,9 @@ test.each([
   expect(() => checkInput('runRedshiftSql', input)).toThrow(message);
 });
 
-test('any text, quoted, is one token with that value', () => {
+test('any text, quoted, is one token with that value', async () => {
   const text = fc.string({ unit: fc.constantFrom(...`'"\\;$-/*:\n at`.split('')), minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(text, (value) => {
       expect([tokenize(quoteLiteral(value)).length, tokenize(quoteName(value)).length]).toEqual([1, 1]);
       expect(stringValue(quoteLiteral(value))).toBe(value);

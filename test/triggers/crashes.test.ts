@@ -5,8 +5,8 @@ import { eventually, stack } from '../support/stack.js';
 import { created, direct, viaSns } from './events.js';
 import { deployTriggers, makeQueue } from './support.js';
 
-function shuffled(items) {
-  return fc.sample(fc.shuffledSubarray(items, { minLength: items.length }), { seed: 7, numRuns: 1 })[0];
+async function shuffled(items) {
+  return (await fc.sample(fc.shuffledSubarray(items, { minLength: items.length }), { seed: 7, numRuns: 1 }))[0];
 }
 
 test(
@@ -18,7 +18,7 @@ test(
     // Long keys fill the history, so that the batching workflow also continues as new.
     const keys = Array.from({ length: 5000 }, (_, at) => `in/${'long/'.repeat(180)}${at} +.csv`);
     const records = keys.map((key) => created('bar', key));
-    const events = shuffled([...records, ...records.filter((_, at) => at % 10 === 0)]);
+    const events = await shuffled([...records, ...records.filter((_, at) => at % 10 === 0)]);
     const messages = [];
     while (events.length > 0)
       messages.push((messages.length % 2 ? viaSns : direct)(...events.splice(0, 1 + (messages.length % 39))));

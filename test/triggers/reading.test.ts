@@ -24,7 +24,7 @@ describe('the parser', () => {
     expect([objects.map(({ bucket, key }) => `${bucket}/${key}`), problem]).toEqual([expected, undefined]);
   });
 
-  test('gives back any key, under one id in every wrapping', () => {
+  test('gives back any key, under one id in every wrapping', async () => {
     const keys = fc
       .string({
         unit: fc.oneof(fc.constantFrom(...' +%2F/=&é'.split('')), fc.string({ unit: 'grapheme', maxLength: 1 })),
@@ -41,7 +41,7 @@ describe('the parser', () => {
       ].flatMap((message) => parseS3Events(message).objects);
       expect(read).toMatchObject(Array(4).fill({ key, id: read[0].id }));
     };
-    fc.assert(fc.property(keys, holds), { seed: 7 });
+    await fc.assert(fc.property(keys, holds), { seed: 7 });
   });
 
   test('takes an EventBridge key as it is where it cannot be encoded', () => {
