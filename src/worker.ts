@@ -1,5 +1,4 @@
 import { fileURLToPath } from 'node:url';
-import { setFlagsFromString } from 'node:v8';
 import { Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import { NativeConnection, Runtime, Worker, type WorkerOptions as TemporalWorkerOptions } from '@temporalio/worker';
@@ -14,6 +13,7 @@ import {
 } from './connections/temporal.js';
 import { heavyQueueOf } from './operations/protocol.js';
 import { serveHealth } from './worker/health.js';
+import { tuneHeapForWork } from './worker/heap.js';
 import { installTelemetry } from './worker/telemetry.js';
 
 export { z } from 'zod';
@@ -113,13 +113,10 @@ export async function startWorker(options: WorkerOptions = {}): Promise<DrayageW
 
 /** A process that is nothing but a worker, as `dray worker` is: it logs JSON, serves metrics and ends on a signal. */
 export async function runWorker(options: WorkerOptions = {}): Promise<void> {
-  // With memory to spare, V8 lets the heap grow fourfold between collections. A worker's is mostly garbage.
-  setFlagsFromString('--heap-growing-percent=80');
-  // Otherwise every 64 MB of network buffers costs a full collection, which is a sixth of a large transfer's work.
-  setFlagsFromString('--external-memory-accounted-in-global-limit');
   const config = await loadConfig(options.config);
   installTelemetry(config);
   const { taskQueue, stopped } = await startWorker({ ...options, config });
+  tuneHeapForWork();
   Runtime.instance().logger.info('Worker ready', { taskQueue });
   await stopped;
 }

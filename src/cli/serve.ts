@@ -9,6 +9,7 @@ const CONFIG_OPTION = [
 ] as const;
 
 async function worker(options: { config?: string; taskQueue?: string }): Promise<void> {
+  (await import('../worker/heap.js')).tuneHeapForStart();
   const { runWorker } = await import('../worker.js');
   await runWorker(options);
 }
