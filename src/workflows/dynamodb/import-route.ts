@@ -49,14 +49,16 @@ export async function chooseRoute(
   refuseStagingOutsideS3(run, input);
   const from = { source: sourceOf(input), keys };
   const plan = await call('planImportSource', { source: from.source }, `List ${describeSource(input.source)}`);
+  const givenReason = reasonInInput(input, plan);
   const { outputs } = await fanOut(run, 'inspectHeads', {
     shared: from,
-    shards: plan.shards,
+    // Where every row will be checked anyway, the first files are enough to show a wrong key early.
+    shards: givenReason ? plan.shards.slice(0, 1) : plan.shards,
     progress: { phase: 'Checking the head of each file', counted: 'objects', total: plan.objectCount, unit: 'files' },
   });
   const native = outputs[0]?.native;
   const converted = (stagingReason: string): Route => ({ from, plan, staged: 'converted', stagingReason });
-  const reason = reasonInInput(input, plan) ?? outputs.find((output) => output.reason)?.reason;
+  const reason = givenReason ?? outputs.find((output) => output.reason)?.reason;
   if (reason || !native) return converted(reason ?? 'the files are empty');
   if (outputs.some((output) => JSON.stringify(output.native) !== JSON.stringify(native))) {
     return converted('the files are not all laid out alike');
