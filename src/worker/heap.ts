@@ -4,7 +4,7 @@ import { setFlagsFromString } from 'node:v8';
 /** Modules that are being loaded all survive, which would grow the young generation to its largest before any work. */
 export function tuneHeapForStart(): void {
   setFlagsFromString('--semi-space-growth-factor=1');
-  // Only threads that start later take this. The one that runs workflows gains nothing from more.
+  // Only threads that start later take this: it caps the one that runs workflows.
   setFlagsFromString('--max-semi-space-size=8');
 }
 

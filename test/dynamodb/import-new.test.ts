@@ -359,3 +359,13 @@ describe.concurrent.skipIf(NO_PUBLIC_DATA)('public data (skipped where ../shared
     expect(byCode(stored)).toEqual(byCode(parse(content, { columns: true })));
   });
 });
+
+test('a dry run and a run that checks every row both find a missing key past the first batch of files', async () => {
+  const files = Array.from({ length: 1000 }, (_, at) => [`in/a-${at}.csv`, `id\n${at}\n`]);
+  const objects = { ...Object.fromEntries(files), 'in/z.csv': 'name\nx\n' };
+  const { table, input } = await prepare(objects, { key: 'in/', checkEveryRow: true });
+  const expected = { type: 'MissingKeyColumn', message: expect.stringContaining('z.csv') };
+  expect(await failureOf(drayage.dryRun('importToNewTable', input))).toMatchObject(expected);
+  expect(await failureOf(drayage.run('importToNewTable', input))).toMatchObject(expected);
+  expect(await tablesLike(table)).toEqual([]);
+});

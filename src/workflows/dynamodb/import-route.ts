@@ -1,10 +1,12 @@
 // How a source reaches ImportTable: in place, as staged copies, or as staged items.
+import { workflowInfo } from '@temporalio/workflow';
 import type { ImportSourcePlan } from '../../activities/dynamodb/import-source.js';
 import type { ImportRequest } from '../../activities/dynamodb/imports.js';
 import type { ItemSource } from '../../activities/dynamodb/source-items.js';
 import type { Checked, Result } from '../../operations/catalogue.js';
 import type { LoadSource } from '../../operations/dynamodb-load.js';
 import { describeSource } from '../../operations/location.js';
+import { DRY_RUN_WORKFLOW } from '../../operations/protocol.js';
 import type { NativeImport, TableKeys } from '../../records/index.js';
 import { call } from '../runtime/call.js';
 import { fanOut } from '../runtime/fan-out.js';
@@ -39,7 +41,7 @@ function reasonInInput(input: ImportInput, { objectCount }: ImportSourcePlan): s
   return undefined;
 }
 
-/** Lists the source and reads the head of each file. `viaTempTable` means that the table of the import has no indexes. */
+/** Lists the source and reads its files' heads. `viaTempTable` means that the table of the import has no indexes. */
 export async function chooseRoute(
   run: Run,
   input: ImportInput,
@@ -50,11 +52,14 @@ export async function chooseRoute(
   const from = { source: sourceOf(input), keys };
   const plan = await call('planImportSource', { source: from.source }, `List ${describeSource(input.source)}`);
   const givenReason = reasonInInput(input, plan);
+  // Where every row will be checked anyway, the first files are enough to show a wrong key early.
+  const checksEveryRow = givenReason && workflowInfo().workflowType !== DRY_RUN_WORKFLOW;
+  const shards = checksEveryRow ? plan.shards.slice(0, 1) : plan.shards;
+  const total = shards.reduce((sum, { objectCount }) => sum + objectCount, 0);
   const { outputs } = await fanOut(run, 'inspectHeads', {
     shared: from,
-    // Where every row will be checked anyway, the first files are enough to show a wrong key early.
-    shards: givenReason ? plan.shards.slice(0, 1) : plan.shards,
-    progress: { phase: 'Checking the head of each file', counted: 'objects', total: plan.objectCount, unit: 'files' },
+    shards,
+    progress: { phase: 'Checking the head of each file', counted: 'objects', total, unit: 'files' },
   });
   const native = outputs[0]?.native;
   const converted = (stagingReason: string): Route => ({ from, plan, staged: 'converted', stagingReason });
